@@ -1,0 +1,1 @@
+"""Makes scans searchable on Apache Kafka, and signs every step."""

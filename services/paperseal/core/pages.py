@@ -1,0 +1,68 @@
+"""What is known about a document and its pages. Light enough for services that never parse one."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from paperseal.core.record import Digest, Record
+
+Confidence = Annotated[int, Field(ge=0, le=100)]
+Profile = Literal["fast", "standard"]
+
+
+class Inspection(Record):
+    """One input, as its bytes show it to be."""
+
+    media_type: str
+    pages: int
+    signed: bool
+
+
+class ModelFile(Record):
+    name: str
+    sha256: Digest
+
+
+class Engine(Record):
+    """What read a page."""
+
+    name: str
+    version: str
+    recipe: str
+    models: tuple[ModelFile, ...]
+    # Engines score differently, so each states the page confidence under which a person should look.
+    review_below: Confidence
+
+
+class Word(Record):
+    text: Annotated[str, Field(min_length=1)]
+    # Left, top, right, bottom, as fractions of the output page as it is displayed.
+    box: tuple[float, float, float, float]
+    confidence: Confidence
+    line: int
+    # "digital" words are already text in the input. The others go into the invisible layer.
+    source: Literal["ocr", "digital", "field", "reviewer"]
+
+
+class Page(Record):
+    """One page as read, with its words in reading order."""
+
+    # In points, as displayed in the output.
+    width: float
+    height: float
+    # Degrees clockwise by which the output turns the page, beyond what the input says, to stand it upright.
+    turn: Literal[0, 90, 180, 270]
+    words: tuple[Word, ...]
+    confidence: Confidence
+    blank: bool
+    separator: bool
+    # The page is not blank, yet much of what is on it gave no words.
+    unread: bool
+    engine: Engine | None
+
+    @property
+    def text(self) -> str:
+        lines: dict[int, list[str]] = {}
+        for word in self.words:
+            lines.setdefault(word.line, []).append(word.text)
+        return "".join(" ".join(line) + "\n" for line in lines.values())

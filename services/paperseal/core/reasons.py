@@ -1,0 +1,144 @@
+"""Why a submission was refused or a job left the happy path, and what to do about it."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """Stored in events and shown to auditors: add values, never rename one."""
+
+    # Transport
+    REQUEST_TOO_LARGE = "request_too_large"
+    BAD_SIGNATURE = "bad_signature"
+    MEDIA_TYPE_NOT_ALLOWED = "media_type_not_allowed"
+    BACKLOG_FULL = "backlog_full"
+    # Envelope
+    MALFORMED_RECORD = "malformed_record"
+    UNSUPPORTED_SCHEMA = "unsupported_schema"
+    UNKNOWN_TENANT = "unknown_tenant"
+    INVALID_OPTIONS = "invalid_options"
+    INVALID_REFERENCE = "invalid_reference"
+    REFERENCE_REQUIRED = "reference_required"
+    CONSENT_REQUIRED = "consent_required"
+    INPUT_COUNT = "input_count"
+    DOCUMENT_COUNT_MISMATCH = "document_count_mismatch"
+    REVIEW_REQUIRED = "review_required"
+    IDEMPOTENCY_CONFLICT = "idempotency_conflict"
+    # Content
+    OBJECT_MISSING = "object_missing"
+    CHECKSUM_MISMATCH = "checksum_mismatch"
+    EMPTY_FILE = "empty_file"
+    NOT_A_DOCUMENT = "not_a_document"
+    ENCRYPTED = "encrypted"
+    TRUNCATED = "truncated"
+    INVALID_DOCUMENT = "invalid_document"
+    UNSUPPORTED_CONTENT = "unsupported_content"
+    MALWARE = "malware"
+    TOO_LARGE = "too_large"
+    TOO_MANY_PAGES = "too_many_pages"
+    TOO_MANY_PIXELS = "too_many_pixels"
+    TOO_MANY_OUTPUTS = "too_many_outputs"
+    LANGUAGE_MISSING = "language_missing"
+    SPLIT_OUT_OF_RANGE = "split_out_of_range"
+    MALFORMED_RESULT = "malformed_result"
+    # Review
+    LOW_CONFIDENCE = "low_confidence"
+    NO_TEXT = "no_text"
+    ALL_BLANK = "all_blank"
+    UNREAD_CONTENT = "unread_content"
+    UNEXPECTED_DOCUMENT_COUNT = "unexpected_document_count"
+    POLICY_REVIEW = "policy_review"
+    SAMPLED = "sampled"
+    REJECTED_BY_REVIEWER = "rejected_by_reviewer"
+    CANCELLED_ON_REQUEST = "cancelled_on_request"
+    # Faults
+    LEASE_EXPIRED = "lease_expired"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out_of_memory"
+    ENGINE_CRASHED = "engine_crashed"
+    STORAGE_FAULT = "storage_fault"
+    DISK_FULL = "disk_full"
+    SCANNER_UNAVAILABLE = "scanner_unavailable"
+    INTERNAL_ERROR = "internal_error"
+
+    @property
+    def retryable(self) -> bool:
+        return self in _RETRYABLE
+
+    @property
+    def message(self) -> str:
+        return _MESSAGES[self]
+
+
+class Failure(Exception):
+    """Work stopped for a known reason. It carries no text, so it is safe to log and to send."""
+
+    def __init__(self, reason: Reason, *, input_index: int | None = None) -> None:
+        super().__init__(reason.value)
+        self.reason = reason
+        self.input_index = input_index
+
+
+_RETRYABLE = {
+    Reason.BACKLOG_FULL,
+    Reason.LEASE_EXPIRED,
+    Reason.TIMEOUT,
+    Reason.OUT_OF_MEMORY,
+    Reason.ENGINE_CRASHED,
+    Reason.STORAGE_FAULT,
+    Reason.DISK_FULL,
+    Reason.SCANNER_UNAVAILABLE,
+    Reason.INTERNAL_ERROR,
+    # The operator can install the language, and the job must then be able to go on.
+    Reason.LANGUAGE_MISSING,
+}
+
+_MESSAGES = {
+    Reason.REQUEST_TOO_LARGE: "The request is larger than the limit. Send the files as several jobs.",
+    Reason.BAD_SIGNATURE: "The record is not signed by a key that is trusted for this tenant. Check the producer's key.",
+    Reason.MEDIA_TYPE_NOT_ALLOWED: "This type of file is not allowed here. Send it as a PDF or another allowed type.",
+    Reason.BACKLOG_FULL: "Too much of this tenant's work is waiting. Send the job again later.",
+    Reason.MALFORMED_RECORD: "The record is not a valid submission. Encode it with the submission schema.",
+    Reason.UNSUPPORTED_SCHEMA: "The record's schema is not known to this deployment. Use one from its schemas folder.",
+    Reason.UNKNOWN_TENANT: "The tenant is not in the policy file. Ask the operator to add it.",
+    Reason.INVALID_OPTIONS: "The job's options are not valid. Check the profile, languages and split plan.",
+    Reason.INVALID_REFERENCE: "A reference is empty, over 256 characters, or not a plain name in the tenant's inbox.",
+    Reason.REFERENCE_REQUIRED: "This tenant's policy needs your own reference on each job. Send one.",
+    Reason.CONSENT_REQUIRED: "This tenant's policy needs consent to be declared. Declare it once it is given.",
+    Reason.INPUT_COUNT: "A job takes from 1 to 200 files.",
+    Reason.DOCUMENT_COUNT_MISMATCH: "The declared number of documents is not the number sent. Send the whole packet.",
+    Reason.REVIEW_REQUIRED: "This tenant's policy does not allow review to be skipped. Send the job without that option.",
+    Reason.IDEMPOTENCY_CONFLICT: "The idempotency key was used for another request. Use a new key.",
+    Reason.OBJECT_MISSING: "A file that the job refers to is not in the store. Upload it, and submit with a new key.",
+    Reason.CHECKSUM_MISMATCH: "A stored file does not have its declared size and SHA-256. Upload it again.",
+    Reason.EMPTY_FILE: "The file is empty. Scan or save it again.",
+    Reason.NOT_A_DOCUMENT: "The file is not a PDF or an image, whatever its name says. It may be a saved web page.",
+    Reason.ENCRYPTED: "The PDF is encrypted and needs a password. Save a copy without one and send that.",
+    Reason.TRUNCATED: "The file is cut short, so pages may be missing. Download or scan it again.",
+    Reason.INVALID_DOCUMENT: "The file is damaged and cannot be read in full. Export or scan it again.",
+    Reason.UNSUPPORTED_CONTENT: "The file keeps its content in a form that only its own program shows. Print it to PDF.",
+    Reason.MALWARE: "The malware scanner flagged the file. Do not open it; tell your security team.",
+    Reason.TOO_LARGE: "The job's files are larger than the limit. Send them as several jobs.",
+    Reason.TOO_MANY_PAGES: "The job has more pages than the limit. Send them as several jobs.",
+    Reason.TOO_MANY_PIXELS: "A page has more pixels than the limit. Scan it at a lower resolution.",
+    Reason.TOO_MANY_OUTPUTS: "The split would make more documents than the limit. Send the pages as several jobs.",
+    Reason.LANGUAGE_MISSING: "A language is not installed. Check its code, or install it (apt install tesseract-ocr-spa).",
+    Reason.SPLIT_OUT_OF_RANGE: "The split names a page that the document does not have. Check the page ranges.",
+    Reason.MALFORMED_RESULT: "A worker returned a result that is not well formed. Tell the operator.",
+    Reason.LOW_CONFIDENCE: "A page was hard to read, so a reviewer must check the text.",
+    Reason.NO_TEXT: "No text was found, so a reviewer must look at the pages.",
+    Reason.ALL_BLANK: "Every page is blank. The sheets may have been scanned on the wrong side.",
+    Reason.UNREAD_CONTENT: "A page holds something that could not be read, so a reviewer must look at it.",
+    Reason.UNEXPECTED_DOCUMENT_COUNT: "The split did not give the expected number of documents. Check the separators.",
+    Reason.POLICY_REVIEW: "This tenant's policy has every job reviewed.",
+    Reason.SAMPLED: "The job was drawn as a sample for review.",
+    Reason.REJECTED_BY_REVIEWER: "A reviewer rejected the job.",
+    Reason.CANCELLED_ON_REQUEST: "The job was cancelled on request.",
+    Reason.LEASE_EXPIRED: "A worker stopped answering. Check that the workers run, then replay the job.",
+    Reason.TIMEOUT: "A step ran past its deadline. Raise task_deadline_s in the policy, then replay the job.",
+    Reason.OUT_OF_MEMORY: "A step ran out of memory. Give the workers more, then replay the job.",
+    Reason.ENGINE_CRASHED: "The parser or the OCR engine crashed. Replay the job; if it recurs, scan the file again.",
+    Reason.STORAGE_FAULT: "The object store did not answer. Check it, then replay the job.",
+    Reason.DISK_FULL: "A disk is full. Free some space, then replay the job.",
+    Reason.SCANNER_UNAVAILABLE: "The malware scanner did not scan the file. Check clamd, then replay the job.",
+    Reason.INTERNAL_ERROR: "A service failed unexpectedly. See its log, then replay the job.",
+}
