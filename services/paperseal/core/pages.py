@@ -8,6 +8,7 @@ from paperseal.core.record import Digest, Record
 
 Confidence = Annotated[int, Field(ge=0, le=100)]
 Profile = Literal["fast", "standard"]
+Turn = Literal[0, 90, 180, 270]
 
 
 class Inspection(Record):
@@ -42,6 +43,8 @@ class Word(Record):
     line: int
     # "digital" words are already text in the input. The others go into the invisible layer.
     source: Literal["ocr", "digital", "field", "reviewer"]
+    # Degrees clockwise from left-to-right in which the word runs, as with a number stamped along the margin.
+    angle: Turn = 0
 
 
 class Page(Record):
@@ -51,7 +54,7 @@ class Page(Record):
     width: float
     height: float
     # Degrees clockwise by which the output turns the page, beyond what the input says, to stand it upright.
-    turn: Literal[0, 90, 180, 270]
+    turn: Turn
     words: tuple[Word, ...]
     confidence: Confidence
     blank: bool
@@ -59,6 +62,8 @@ class Page(Record):
     # The page is not blank, yet much of what is on it gave no words.
     unread: bool
     engine: Engine | None
+    # The input has hidden text from an earlier OCR pass, which the output leaves out in favour of these words.
+    replaces_hidden_text: bool = False
 
     @property
     def text(self) -> str:

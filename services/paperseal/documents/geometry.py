@@ -1,0 +1,41 @@
+"""Boxes as fractions of a page, and what a quarter turn does to them."""
+
+from collections.abc import Iterable
+from typing import cast
+
+from paperseal.core.pages import Turn
+
+# Left, top, right, bottom.
+Box = tuple[float, float, float, float]
+
+
+def quarter(degrees: float) -> Turn:
+    return cast(Turn, round(degrees / 90) % 4 * 90)
+
+
+def turned(box: Box, turn: int) -> Box:
+    """Where a box lies once its page is turned clockwise."""
+    left, top, right, bottom = box
+    for _ in range(turn // 90 % 4):
+        left, top, right, bottom = 1 - bottom, left, 1 - top, right
+    return left, top, right, bottom
+
+
+def fractions(box: Box, width: float, height: float) -> Box:
+    def within(value: float) -> float:
+        return round(min(1.0, max(0.0, float(value))), 5)
+
+    return within(box[0] / width), within(box[1] / height), within(box[2] / width), within(box[3] / height)
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def area(box: Box) -> float:
+    return max(0.0, box[2] - box[0]) * max(0.0, box[3] - box[1])
+
+
+def overlap(one: Box, other: Box) -> float:
+    return area((max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])))

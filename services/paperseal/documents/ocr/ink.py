@@ -1,0 +1,150 @@
+"""Measures the marks on a page without reading them: how many, how large, and which way they run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from paperseal.documents.ocr.lighting import ink_on_white, shrunk
+from paperseal.documents.sheet import Grey
+
+Boxes = NDArray[np.int32]  # Rows of left, top, width, height.
+
+_MOST_PIXELS = 2_300_000
+# Grey levels below the paper. Show-through from the back of a sheet lies between the two.
+_FAINT, _CLEAR = 14, 48
+_MOST_SKEW = 20
+
+
+@dataclass(frozen=True)
+class Ink:
+    # Dark on white, at the page's own resolution.
+    pixels: Grey
+    # The marks that could be letters, in pixels of `mask`, which is `factor` times smaller.
+    glyphs: Boxes
+    mask: Grey
+    factor: int
+    # There is a drawing, a signature or a photograph.
+    has_figure: bool
+    # The marks are so pale that they may be the other side showing through.
+    faint: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.glyphs) and not self.has_figure
+
+    def glyph_height(self, *, sideways: bool) -> float:
+        """The median, in the page's pixels."""
+        glyphs = self.lettering if len(self.lettering) >= 4 else self.glyphs
+        return float(np.median(glyphs[:, 2 if sideways else 3])) * self.factor if len(glyphs) else 16.0
+
+    @cached_property
+    def _runs(self) -> tuple[tuple[Boxes, NDArray[np.bool_]], ...]:
+        return _runs(self.glyphs, self.mask.shape, 0), _runs(self.glyphs, self.mask.shape, 1)
+
+    def lines(self, *, sideways: bool) -> Boxes:
+        """Stretches of letters side by side, in the page's pixels."""
+        return self._runs[sideways][0] * self.factor
+
+    @cached_property
+    def sideways(self) -> bool:
+        return bool(self._runs[1][1].sum() > 1.3 * self._runs[0][1].sum())
+
+    @cached_property
+    def lettering(self) -> Boxes:
+        """The glyphs that stand in lines, as dust and halftone dots do not."""
+        return self.glyphs[self._runs[self.sideways][1]]
+
+    def skew(self, *, sideways: bool) -> float:
+        """Degrees clockwise by which the lines slope: the angle at which the glyphs fall into the sharpest rows."""
+        glyphs = self.glyphs[:: len(self.glyphs) // 1500 + 1]
+        if len(glyphs) < 12:
+            return 0
+        x, y = (glyphs[:, :2] + glyphs[:, 2:] / 2).T
+        x, y = (y, -x) if sideways else (x, y)
+        row = self.glyph_height(sideways=sideways) / self.factor / 2
+
+        def sharpness(degrees: float) -> float:
+            rows = (y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees))) / row
+            counts = np.bincount((rows - rows.min()).astype(np.intp))
+            return float(np.square(np.convolve(counts, (1, 1))).sum())
+
+        coarse = max(np.arange(-_MOST_SKEW, _MOST_SKEW + 0.1, 0.5), key=sharpness)
+        best = max(coarse + np.arange(-0.4, 0.5, 0.1), key=sharpness)
+        return float(best) if sharpness(best) > 1.1 * sharpness(0) else 0
+
+
+def measure(grey: Grey) -> Ink:
+    pixels = ink_on_white(grey)
+    small, factor = shrunk(pixels, _MOST_PIXELS)
+    level, _ = cv2.threshold(small, 0, 255, cv2.THRESH_OTSU)
+    ink = _marks(pixels, small, factor, min(max(level, 128), 255 - _CLEAR), faint=False)
+    if len(ink.glyphs) >= 12:
+        return ink
+    if ink.is_empty and not (clear := _marks(pixels, small, factor, 255 - _CLEAR, faint=False)).is_empty:
+        ink = clear
+    # Pale writing: stretch it to black and look again. Smoothing first keeps the paper's grain out of it.
+    smooth = cast(Grey, cv2.blur(small, (2, 2)))
+    paper = float(np.median(smooth[::4, ::4]))
+    pale = _marks(pixels, smooth, factor, paper - _FAINT, faint=True)
+    if len(pale.lettering) <= max(2, 3 * len(ink.glyphs)):
+        return ink
+    darkest = float(np.median([smooth[y : y + h, x : x + w].min() for x, y, w, h in pale.lettering[:200]]))
+    table = np.clip((np.arange(256) - darkest) * 255 / max(paper - darkest - 3, 1), 0, 255).astype(np.uint8)
+    stretched = cast(Grey, cv2.LUT(pixels, table))
+    return _marks(stretched, smooth, factor, (paper + darkest) / 2, faint=ink.is_empty and paper - darkest < _CLEAR)
+
+
+def _marks(pixels: Grey, small: Grey, factor: int, level: float, *, faint: bool) -> Ink:
+    mask = cast(Grey, cv2.threshold(small, level, 255, cv2.THRESH_BINARY_INV)[1])
+    stats = cv2.connectedComponentsWithStatsWithAlgorithm(mask, 8, cv2.CV_32S, cv2.CCL_SPAGHETTI)[2][1:]
+    left, top, width, height, area = stats.T
+    rows, columns = mask.shape
+    short, long = np.minimum(width, height), np.maximum(width, height)
+    page = min(rows, columns)
+    # A scanner's lid, its edges, staples and punched holes leave marks on a blank sheet. A cutting has no margins.
+    inset = np.minimum(np.minimum(left, columns - left - width), np.minimum(top, rows - top - height))
+    is_full_page = page >= 400
+    edge = is_full_page & (inset <= page * 0.004)
+    hole = (
+        is_full_page
+        & (inset < page * 0.1)
+        & (area > 0.65 * width * height)
+        & (long < 1.4 * short)
+        & (long < page * 0.06)
+    )
+    hole &= long > page * 0.015
+    streak = long > 12 * short
+    kept = ~edge & ~hole & ~streak & (long >= 4) & (area >= 6)
+    largest = max(page * 0.12, 150)
+    glyphs = stats[kept & (short <= largest), :4]
+    figure = (kept & (long > page * 0.04)) | (edge & (short > page * 0.2) & (area > 0.25 * rows * columns))
+    ink = Ink(pixels, cast(Boxes, glyphs), mask, factor, bool(figure.any()), faint)
+    # Dust: small specks, none of them next to another.
+    if 0 < len(glyphs) < 2000 and glyphs[:, 2:].max() < min(page * 0.008, 12) and len(ink.lettering) < 3:
+        return Ink(pixels, cast(Boxes, glyphs[:0]), mask, factor, ink.has_figure, faint)
+    return ink
+
+
+def _runs(glyphs: Boxes, shape: tuple[int, ...], axis: int) -> tuple[Boxes, NDArray[np.bool_]]:
+    """Joins each glyph to near neighbours along an axis. Returns the long runs, and which glyphs are in one."""
+    if not len(glyphs):
+        return glyphs, np.zeros(0, np.bool_)
+    size = float(np.median(glyphs[:, 2:].max(axis=1)))
+    step = max(1, int(size / 4))
+    canvas = np.zeros((shape[0] // step + 1, shape[1] // step + 1), np.uint8)
+    usable = glyphs[:, 3 - axis] < 5 * size
+    for left, top, width, height in (glyphs[usable][:20_000]).tolist():
+        canvas[top // step : (top + height - 1) // step + 1, left // step : (left + width - 1) // step + 1] = 1
+    reach = max(2, round(0.6 * size / step)) | 1
+    canvas = cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((reach, 1) if axis else (1, reach), np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
+    length, thickness = stats[:, 2 + axis], stats[:, 3 - axis]
+    # By area, so that a sloping line still counts as thin.
+    is_line = (length >= 1.8 * thickness) & (stats[:, 4] < 3.5 * size / step * length)
+    is_line[0] = False
+    centres = (glyphs[:, :2] + glyphs[:, 2:] // 2) // step
+    return cast(Boxes, stats[is_line, :4] * step), usable & is_line[labels[centres[:, 1], centres[:, 0]]]

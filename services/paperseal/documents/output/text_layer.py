@@ -1,0 +1,78 @@
+"""Lays invisible words over the places where the page shows them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from paperseal.core.pages import Page, Word
+from paperseal.documents.geometry import Box, turned
+from paperseal.documents.output.font import ADVANCE, DESCENT
+
+FONT_NAME = "PapersealText"
+# Poppler joins words that are closer than about a sixth of the font size, whatever spaces lie between.
+_LEAST_GAP = 0.22
+
+
+def upright_to_page(rotation: int, box: Box) -> str:
+    """The operator that maps a unit square, seen upright once the page is turned by `rotation`, onto a PDF box."""
+    x, y, width, height = box[0], box[1], box[2] - box[0], box[3] - box[1]
+    matrix = {
+        0: (width, 0, 0, height, x, y),
+        90: (0, height, -width, 0, x + width, y),
+        180: (-width, 0, 0, -height, x + width, y + height),
+        270: (0, -height, width, 0, x, y + height),
+    }[rotation % 360]
+    return " ".join(f"{value:.4f}" for value in matrix) + " cm"
+
+
+def text_layer(page: Page, *, box: Box, rotation: int, encode: Callable[[str], str]) -> bytes:
+    """A content stream for a page with this visible box and /Rotate. Empty if no word needs one."""
+    operators = []
+    for angle, words in groupby((word for word in page.words if word.source != "digital"), lambda word: word.angle):
+        width, height = box[2] - box[0], box[3] - box[1]
+        if (rotation - angle) % 180:
+            width, height = height, width
+        operators.append(
+            f"q {upright_to_page(rotation - angle, box)} {1 / width:.10f} 0 0 {1 / height:.10f} 0 0 cm BT 3 Tr"
+        )
+        for _, line in groupby(words, lambda word: word.line):
+            operators += _line(list(line), width, height, encode)
+        operators.append("ET Q")
+    return "\n".join(operators).encode()
+
+
+def _line(words: list[Word], width: float, height: float, encode: Callable[[str], str]) -> Iterator[str]:
+    placed = []
+    for word in words:
+        left, top, right, bottom = turned(word.box, -word.angle)
+        if text := "".join(c if c.isprintable() or unicodedata.category(c) != "Cc" else " " for c in word.text).strip():
+            placed.append((left * width, (1 - bottom) * height, right * width, (1 - top) * height, text))
+    if not placed:
+        return
+    placed.sort()
+    # One size and, while the line stays level, one baseline: that is how extractors know a line.
+    size = max(1.0, sorted(top - bottom for _, bottom, _, top, _ in placed)[len(placed) * 2 // 3])
+    middles = [(bottom + top) / 2 for _, bottom, _, top, _ in placed]
+    level = sorted(middles)[len(middles) // 2]
+    yield f"/{FONT_NAME} {size:.2f} Tf"
+    for index, (left, _, right, _, text) in enumerate(placed):
+        if abs(middles[index] - level) > 0.4 * size:
+            level = middles[index]
+        following = placed[index + 1][0] if index + 1 < len(placed) else float("inf")
+        length = max(min(right, following - _LEAST_GAP * size) - left, (right - left) / 2, 0.1)
+        stretch = 100 * length / (len(text) * ADVANCE * size)
+        yield f"{stretch:.2f} Tz 1 0 0 1 {left:.2f} {level - (0.5 - DESCENT) * size:.2f} Tm {encode(_visual(text))} Tj"
+        yield f"{min(stretch, 100 * _LEAST_GAP / ADVANCE):.2f} Tz {encode(' ')} Tj"
+
+
+def _visual(text: str) -> str:
+    """A PDF holds right-to-left text in the order in which it is seen. Numbers and Latin within it keep theirs."""
+    if text.isascii():
+        return text
+    kinds = "".join(
+        {"R": "r", "AL": "r", "L": "l", "EN": "l", "AN": "l"}.get(unicodedata.bidirectional(c), "n") for c in text
+    )
+    if "r" not in kinds:
+        return text
+    return "".join(reversed([text[run.start() : run.end()] for run in re.finditer(r"l(?:[ln]*l)?|.", kinds)]))

@@ -1,0 +1,1 @@
+"""PDF inputs, as MuPDF parses them."""

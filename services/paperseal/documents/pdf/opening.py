@@ -1,0 +1,58 @@
+"""Opens PDFs, and turns what MuPDF has to say about them into refusals."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pymupdf
+
+from paperseal.core.reasons import Failure, Reason
+
+# MuPDF's messages can quote the document.
+pymupdf.TOOLS.mupdf_display_errors(False)
+pymupdf.TOOLS.mupdf_display_warnings(False)
+
+# MuPDF draws what it can of a damaged page and only warns. These warnings mean that something was left out.
+_CONTENT_LOST = re.compile(
+    r"truncated image|premature end|read error|cannot (load|decode|find|draw) (\w+ )?(image|xobject)|ignoring.*image"
+    r"|zlib error|jpeg error|corrupt jpeg data: (bad|found marker)|jbig2dec error|cannot decode jbig2|openjpeg error"
+    r"|failed to (read|decode) jpx|content stream is not a stream|too many syntax errors|unknown filter"
+    r"|image (width|height) is zero|faxd|in lzw decode",
+    re.IGNORECASE,
+)
+_NO_MEMORY = re.compile(r"(m|c|re)alloc.*failed|out of memory")
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    pymupdf.TOOLS.reset_mupdf_warnings()
+    try:
+        yield
+    except (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase) as error:
+        raise Failure(Reason.OUT_OF_MEMORY if _NO_MEMORY.search(str(error)) else Reason.INVALID_DOCUMENT) from None
+
+
+def require_nothing_lost() -> None:
+    """Call inside `parsing`, after a page has been run."""
+    warnings = pymupdf.TOOLS.mupdf_warnings()
+    if _NO_MEMORY.search(warnings):
+        raise Failure(Reason.OUT_OF_MEMORY)
+    if _CONTENT_LOST.search(warnings):
+        raise Failure(Reason.INVALID_DOCUMENT)
+
+
+def open_pdf(path: Path) -> pymupdf.Document:
+    path.stat()  # A missing file is our fault, not the document's.
+    with parsing():
+        document = pymupdf.open(path, filetype="pdf")
+    if document.needs_pass or not document.is_pdf:
+        reason = Reason.ENCRYPTED if document.needs_pass else Reason.NOT_A_DOCUMENT
+        document.close()
+        raise Failure(reason)
+    return document
+
+
+def empty_caches() -> None:
+    """MuPDF would keep 256 MB of decoded images that are never wanted again."""
+    pymupdf.TOOLS.store_shrink(100)

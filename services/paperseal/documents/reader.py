@@ -1,0 +1,52 @@
+"""Reads one page at a time. A worker keeps one warm reader for each core."""
+
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from paperseal.core.pages import Page, Profile
+from paperseal.documents.ocr.ink import measure
+from paperseal.documents.ocr.recognition import Recognisers
+from paperseal.documents.ocr.tesseract import TesseractLibrary, TesseractProgram, language_files
+from paperseal.documents.separator import is_separator
+from paperseal.documents.sources import Sources
+from paperseal.documents.tessdata import installed_languages
+from paperseal.documents.verdict import with_ocr, without_ocr
+
+
+class Reader:
+    """Not for use from more than one thread."""
+
+    def __init__(self, *, engine: Literal["tesserocr", "system"] = "tesserocr", models: Path | None = None) -> None:
+        cv2.setNumThreads(1)
+        self._sources = Sources()
+        self._engines = Recognisers(TesseractLibrary() if engine == "tesserocr" else TesseractProgram())
+
+    def warm(self) -> None:
+        if "eng" in installed_languages():
+            page = np.full((60, 300), 255, np.uint8)
+            cv2.putText(page, "Ready to read", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (0,), 2)
+            self._engines.read(measure(page), profile="fast", languages=("eng",))
+
+    def read(
+        self,
+        path: Path,
+        index: int,
+        *,
+        profile: Profile,
+        languages: tuple[str, ...],
+        ocr: bool,
+        find_separators: bool,
+        max_pixels: int,
+    ) -> Page:
+        """Raises Failure if the page cannot be decoded in full, or a language is missing."""
+        if ocr:
+            language_files(languages)
+        sheet = self._sources.sheet(path, index, max_pixels=max_pixels)
+        ink = None if sheet.pixels is None else measure(sheet.pixels)
+        separator = find_separators and sheet.pixels is not None and is_separator(sheet.pixels)
+        if not ocr or separator or ink is None or ink.is_empty:
+            return without_ocr(sheet, ink, separator=separator, keep_hidden=not ocr or ink is None)
+        return with_ocr(sheet, ink, self._engines.read(ink, profile=profile, languages=languages))

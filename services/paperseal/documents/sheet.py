@@ -1,0 +1,25 @@
+"""A page of any input, reduced to what reading needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paperseal.core.pages import Word
+
+Grey = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    # In points, as the input displays it.
+    width: float
+    height: float
+    # What the page shows besides its digital words, in square pixels. None if it shows nothing else.
+    pixels: Grey | None
+    words: tuple[Word, ...] = ()
+    # Left by an earlier OCR pass. Nothing says that they are right.
+    hidden_words: tuple[Word, ...] = ()
+    has_hidden_text: bool = False
+    # Some of the visible text is in a font that does not say which characters it shows.
+    has_unmapped_text: bool = False
