@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from paperseal.core.pages import Page, Profile
+from paperseal.documents.ocr.engine import Recogniser
 from paperseal.documents.ocr.ink import measure
 from paperseal.documents.ocr.recognition import Recognisers
 from paperseal.documents.ocr.tesseract import TesseractLibrary, TesseractProgram, language_files
@@ -22,13 +23,17 @@ class Reader:
     def __init__(self, *, engine: Literal["tesserocr", "system"] = "tesserocr", models: Path | None = None) -> None:
         cv2.setNumThreads(1)
         self._sources = Sources()
-        self._engines = Recognisers(TesseractLibrary() if engine == "tesserocr" else TesseractProgram())
+        # A site that must use its vendor's Tesseract gets no other engine.
+        if engine == "system":
+            self._engines = Recognisers(TesseractProgram(), None)
+        else:
+            self._engines = Recognisers(TesseractLibrary(), _pp_ocr(models) if models else None)
 
     def warm(self) -> None:
         if "eng" in installed_languages():
             page = np.full((60, 300), 255, np.uint8)
             cv2.putText(page, "Ready to read", (20, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (0,), 2)
-            self._engines.read(measure(page), profile="fast", languages=("eng",))
+            self._engines.warm(page)
 
     def read(
         self,
@@ -50,3 +55,11 @@ class Reader:
         if not ocr or separator or ink is None or ink.is_empty:
             return without_ocr(sheet, ink, separator=separator, keep_hidden=not ocr or ink is None)
         return with_ocr(sheet, ink, self._engines.read(ink, profile=profile, languages=languages))
+
+
+def _pp_ocr(models: Path) -> Recogniser:
+    # Here, so that a worker without the models never loads OpenVINO.
+    from paperseal.documents.ocr.networks import Networks
+    from paperseal.documents.ocr.ppocr import PpOcr
+
+    return PpOcr(Networks(models))

@@ -1,9 +1,12 @@
 """What reading asks of an OCR engine."""
 
 from dataclasses import dataclass
+from functools import cache
+from hashlib import file_digest
+from pathlib import Path
 from typing import Literal, Protocol
 
-from paperseal.core.pages import Engine, Turn
+from paperseal.core.pages import Engine, ModelFile, Turn
 from paperseal.documents.geometry import Box
 from paperseal.documents.sheet import Grey
 
@@ -32,3 +35,9 @@ def mean_confidence(words: list[Found]) -> float:
     """By character, so that a speck taken for a full stop counts for less than a word."""
     characters = sum(len(word.text) for word in words)
     return sum(word.confidence * len(word.text) for word in words) / characters if characters else 0
+
+
+@cache
+def model_file(path: Path) -> ModelFile:
+    with path.open("rb") as file:
+        return ModelFile(name=path.name, sha256=file_digest(file, "sha256").hexdigest())

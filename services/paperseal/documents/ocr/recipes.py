@@ -1,12 +1,18 @@
-"""How a page is prepared for its engine."""
+"""Which engine reads a page, and how the page is prepared for it."""
 
 from dataclasses import dataclass
 
 from paperseal.core.pages import Profile
 from paperseal.documents.ocr.engine import Layout
 
-# Median glyph height in pixels. Body text is under this at about 130 dpi and less.
+# Median glyph height in pixels. Ordinary body text is under this at about 130 dpi and less.
 _COARSE_BELOW = 11
+
+# Tesseract's codes for the languages whose whole alphabet PP-OCR is left with.
+_LATIN = frozenset(
+    "afr bos cat ces cym dan deu eng est eus fin fra gle glg hrv hun ind isl ita lat lav lit mlt msa nld nor oci "  # noqa: SIM905
+    "pol por ron slk slv spa sqi swa swe tgl fil tur".split()
+)
 
 
 @dataclass(frozen=True)
@@ -16,11 +22,21 @@ class Recipe:
     glyph_height: float
     layout: Layout
     squeeze: float = 1
+    # A first reading that is less sure than this may be of a page that is the wrong way up.
+    upright_from: int = 70
+
+
+PP_OCR = Recipe("C", 14, "sparse", upright_from=85)
+
+
+def is_coarse(glyph_height: float) -> bool:
+    return glyph_height < _COARSE_BELOW
+
+
+def pp_ocr_reads(languages: tuple[str, ...]) -> bool:
+    return _LATIN.issuperset(languages)
 
 
 def tesseract_recipe(profile: Profile, glyph_height: float) -> Recipe:
-    coarse = glyph_height < _COARSE_BELOW
-    layout: Layout = "sparse" if coarse else "page"
-    if profile == "fast":
-        return Recipe("A", 10, layout, 1 if coarse else 0.9)
-    return Recipe("B", 16, layout)
+    layout: Layout = "sparse" if is_coarse(glyph_height) else "page"
+    return Recipe("A", 11, layout, 0.9) if profile == "fast" else Recipe("B", 16, layout)

@@ -9,13 +9,14 @@ from paperseal.documents.geometry import quarter, turned
 from paperseal.documents.ocr.engine import Found, Recogniser, mean_confidence
 from paperseal.documents.ocr.ink import Ink
 from paperseal.documents.ocr.orientation import best_turn, legibility
-from paperseal.documents.ocr.recipes import tesseract_recipe
+from paperseal.documents.ocr.recipes import PP_OCR, Recipe, is_coarse, pp_ocr_reads, tesseract_recipe
 from paperseal.documents.ocr.view import view
 from paperseal.documents.reading_order import in_reading_order
+from paperseal.documents.sheet import Grey
 
 # Weaker words are mostly rules, specks and handwriting. They are left out of the text but not out of the page's score.
 _WEAKEST_KEPT = 30
-_SURELY_UPRIGHT = 70
+_CLEAN_FROM, _CLEAN_MISSES = 88, 0.1
 _LEAST_SKEW = 0.7
 _MOST_ENLARGED = 4
 
@@ -37,50 +38,75 @@ class _Attempt:
     found: list[Found]
     words: list[Word]
     engine: Engine
+    missed: int
 
 
 @dataclass(frozen=True)
 class Recognisers:
     tesseract: Recogniser
+    pp_ocr: Recogniser | None
+
+    def warm(self, image: Grey) -> None:
+        for engine in filter(None, (self.tesseract, self.pp_ocr)):
+            engine.recognise(image, languages=("eng",), layout="sparse")
+            engine.describe(languages=("eng",), recipe="")
 
     def read(self, ink: Ink, *, profile: Profile, languages: tuple[str, ...]) -> Recognition:
-        first = best_turn(ink, self.tesseract, languages, (0, 90, 270)) if ink.sideways else 0
-        attempt = self._attempt(ink, first, profile, languages)
-        if mean_confidence(attempt.found) < _SURELY_UPRIGHT or _is_mostly_vertical(attempt.found):
-            others = tuple(quarter(first + step) for step in (0, 180, 90, 270))
-            if (turn := best_turn(ink, self.tesseract, languages, others)) != first:
-                again = self._attempt(ink, turn, profile, languages)
-                if _is_mostly_vertical(attempt.found) or legibility(again.found) > legibility(attempt.found):
-                    attempt = again
+        glyph = ink.glyph_height(sideways=ink.sideways)
+        if profile == "fast" or self.pp_ocr is None or not pp_ocr_reads(languages):
+            attempt = _upright(ink, self.tesseract, tesseract_recipe(profile, glyph), languages)
+        elif is_coarse(glyph):
+            attempt = _upright(ink, self.pp_ocr, PP_OCR, languages)
+        else:
+            # On clean print Tesseract is as right and much quicker. Its own result shows whether the print was clean.
+            attempt = _upright(ink, self.tesseract, tesseract_recipe("fast", glyph), languages)
+            if mean_confidence(attempt.found) < _CLEAN_FROM or attempt.missed > _CLEAN_MISSES * len(ink.lettering):
+                attempt = _upright(ink, self.pp_ocr, PP_OCR, languages, attempt.turn)
         confidence = mean_confidence(attempt.found)
-        return Recognition(
-            attempt.turn, attempt.words, confidence, attempt.engine, len(ink.lettering), _missed(ink, attempt)
-        )
+        return Recognition(attempt.turn, attempt.words, confidence, attempt.engine, len(ink.lettering), attempt.missed)
 
-    def _attempt(self, ink: Ink, turn: Turn, profile: Profile, languages: tuple[str, ...]) -> _Attempt:
-        sideways = bool(turn % 180)
-        glyph, skew = ink.glyph_height(sideways=sideways), ink.skew(sideways=sideways)
-        engine, recipe = self.tesseract, tesseract_recipe(profile, glyph)
-        scale = min(recipe.glyph_height / glyph, _MOST_ENLARGED)
-        seen = view(
-            ink.pixels, turn=turn, skew=skew if abs(skew) >= _LEAST_SKEW else 0, scale=scale, squeeze=recipe.squeeze
+
+def _upright(
+    ink: Ink, engine: Recogniser, recipe: Recipe, languages: tuple[str, ...], turn: Turn | None = None
+) -> _Attempt:
+    """Most pages are upright, so the other ways are tried only when the lines run down it or the reading is poor."""
+    if turn is None:
+        turn = best_turn(ink, engine, languages, (0, 90, 270)) if ink.sideways else 0
+    first = _attempt(ink, engine, recipe, languages, turn)
+    on_its_side = _is_mostly_vertical(first.found)
+    if mean_confidence(first.found) >= recipe.upright_from and not on_its_side:
+        return first
+    steps = (90, 270) if on_its_side else (0, 180, 90, 270)
+    other = best_turn(ink, engine, languages, tuple(quarter(turn + step) for step in steps))
+    if other == turn:
+        return first
+    second = _attempt(ink, engine, recipe, languages, other)
+    return second if legibility(second.found) > legibility(first.found) * (0.7 if on_its_side else 1) else first
+
+
+def _attempt(ink: Ink, engine: Recogniser, recipe: Recipe, languages: tuple[str, ...], turn: Turn) -> _Attempt:
+    sideways = bool(turn % 180)
+    scale = min(recipe.glyph_height / ink.glyph_height(sideways=sideways), _MOST_ENLARGED)
+    skew = ink.skew(sideways=sideways)
+    seen = view(
+        ink.pixels, turn=turn, skew=skew if abs(skew) >= _LEAST_SKEW else 0, scale=scale, squeeze=recipe.squeeze
+    )
+    found = engine.recognise(seen.image, languages=languages, layout=recipe.layout)
+    kept = [_with_angle(word) for word in found if word.confidence >= _WEAKEST_KEPT]
+    words = [
+        Word(
+            text=word.text,
+            box=seen.on_page(word.box),
+            confidence=round(word.confidence),
+            line=word.line,
+            source="ocr",
+            angle=word.angle,
         )
-        found = engine.recognise(seen.image, languages=languages, layout=recipe.layout)
-        kept = [_with_angle(word) for word in found if word.confidence >= _WEAKEST_KEPT]
-        if recipe.layout == "sparse":
-            kept = in_reading_order(kept)
-        words = [
-            Word(
-                text=word.text,
-                box=seen.on_page(word.box),
-                confidence=round(word.confidence),
-                line=word.line,
-                source="ocr",
-                angle=word.angle,
-            )
-            for word in kept
-        ]
-        return _Attempt(turn, found, words, engine.describe(languages=languages, recipe=recipe.name))
+        for word in (in_reading_order(kept) if recipe.layout == "sparse" else kept)
+    ]
+    return _Attempt(
+        turn, found, words, engine.describe(languages=languages, recipe=recipe.name), _missed(ink, words, turn)
+    )
 
 
 def _is_vertical(word: Found) -> bool:
@@ -96,11 +122,11 @@ def _is_mostly_vertical(words: list[Found]) -> bool:
     return 2 * sum(map(_is_vertical, words)) > sum(len(word.text) >= 3 for word in words)
 
 
-def _missed(ink: Ink, attempt: _Attempt) -> int:
+def _missed(ink: Ink, words: list[Word], turn: Turn) -> int:
     rows, columns = ink.mask.shape
     read = np.zeros((rows, columns), np.bool_)
-    for word in attempt.words:
-        left, top, right, bottom = turned(word.box, -attempt.turn)
+    for word in words:
+        left, top, right, bottom = turned(word.box, -turn)
         read[int(top * rows) : int(bottom * rows) + 1, int(left * columns) : int(right * columns) + 1] = True
     x, y = (ink.lettering[:, :2] + ink.lettering[:, 2:] // 2).T
     return int(np.count_nonzero(~read[y, x]))

@@ -1,8 +1,6 @@
 """Tesseract, as a library that is kept warm or as the system's own program."""
 
 import os
-from functools import cache
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ from PIL import Image
 
 from paperseal.core.pages import Engine, ModelFile
 from paperseal.core.reasons import Failure, Reason
-from paperseal.documents.ocr.engine import Found, Layout
+from paperseal.documents.ocr.engine import Found, Layout, model_file
 from paperseal.documents.sheet import Grey
 from paperseal.documents.tessdata import find_tessdata
 
@@ -20,8 +18,15 @@ os.environ["OMP_THREAD_LIMIT"] = "1"
 REVIEW_BELOW = 80
 
 _PAGE_MODES = {"page": 3, "sparse": 11, "lines": 6}
+# A level for each tile suits the uneven print of a fax, and one for the whole page suits clean type.
+_THRESHOLDING = {"page": "0", "sparse": "1", "lines": "0"}
 # Pages reach the engine as dark on light, so its second try in negative is wasted.
-_SETTINGS = {"tessedit_do_invert": "0", "user_defined_dpi": "200", "debug_file": os.devnull}
+_SETTINGS = {
+    "tessedit_do_invert": "0",
+    "user_defined_dpi": "200",
+    "paragraph_text_based": "0",
+    "debug_file": os.devnull,
+}
 _KEPT_WARM = 3
 _PROGRAM_TIMEOUT_S = 600
 
@@ -35,6 +40,7 @@ class TesseractLibrary:
 
     def recognise(self, image: Grey, *, languages: tuple[str, ...], layout: Layout) -> list[Found]:
         api = self._api(languages)
+        api.SetVariable("thresholding_method", _THRESHOLDING[layout])
         api.SetPageSegMode(_PAGE_MODES[layout])
         api.SetImageBytes(image.tobytes(), image.shape[1], image.shape[0], 1, image.shape[1])
         try:
@@ -77,7 +83,8 @@ class TesseractProgram:
         language_files(languages)
         picture = Image.fromarray(image)
         picture.format = "PPM"  # pytesseract would spend its time compressing a PNG.
-        settings = "".join(f" -c {name}={value}" for name, value in _SETTINGS.items())
+        variables = _SETTINGS | {"thresholding_method": _THRESHOLDING[layout]}
+        settings = "".join(f" -c {name}={value}" for name, value in variables.items())
         try:
             table = self._pytesseract.image_to_data(
                 picture,
@@ -110,12 +117,6 @@ def language_files(languages: tuple[str, ...]) -> list[Path]:
 
 def _models(languages: tuple[str, ...]) -> tuple[ModelFile, ...]:
     return tuple(map(model_file, language_files(languages)))
-
-
-@cache
-def model_file(path: Path) -> ModelFile:
-    with path.open("rb") as file:
-        return ModelFile(name=path.name, sha256=file_digest(file, "sha256").hexdigest())
 
 
 def _words(table: str) -> list[Found]:

@@ -52,7 +52,10 @@ def _line(words: list[Word], width: float, height: float, encode: Callable[[str]
         return
     placed.sort()
     # One size and, while the line stays level, one baseline: that is how extractors know a line.
-    size = max(1.0, sorted(top - bottom for _, bottom, _, top, _ in placed)[len(placed) * 2 // 3])
+    size = sorted(top - bottom for _, bottom, _, top, _ in placed)[len(placed) * 2 // 3]
+    # An engine's box can take in part of the next line. So large a font would mingle the two.
+    pitch = sum(right - left for left, _, right, _, _ in placed) / sum(len(text) for *_, text in placed)
+    size = max(1.0, min(size, 2.4 * pitch))
     middles = [(bottom + top) / 2 for _, bottom, _, top, _ in placed]
     level = sorted(middles)[len(middles) // 2]
     yield f"/{FONT_NAME} {size:.2f} Tf"

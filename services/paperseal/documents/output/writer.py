@@ -1,6 +1,6 @@
 """Writes a PDF's objects straight to disk.
 
-MuPDF and qpdf both hold every page copied from another file in memory until they save, which a long merge cannot afford.
+MuPDF and qpdf both hold every page copied from another file in memory until they save: too much for a long merge.
 """
 
 import zlib

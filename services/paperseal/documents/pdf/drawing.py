@@ -49,7 +49,7 @@ class Drawing:
         return pymupdf.TextPage(mupdf.FzStextPage(self._list, mupdf.FzStextOptions(flags)))
 
     def grey(self, columns: int, rows: int, *, without_text_in: Iterable[Box] = ()) -> pymupdf.Pixmap:
-        boxes = mupdf.vector_fz_rect([mupdf.FzRect(*box).internal() for box in without_text_in])
+        boxes = mupdf.vector_fz_rect([mupdf.ll_fz_make_rect(*box) for box in without_text_in])
         matrix = mupdf.FzMatrix(columns / self.width, 0, 0, rows / self.height, 0, 0)
         pixmap = mupdf.fz_new_pixmap_from_display_list_culling_text2(
             self._list, matrix, mupdf.fz_device_gray(), 0, boxes

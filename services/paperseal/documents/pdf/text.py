@@ -36,7 +36,7 @@ def page_text(drawing: Drawing, source: Literal["digital", "field"], buried: lis
         angle = quarter(math.degrees(math.atan2(line["dir"][1], line["dir"][0])))
         for hidden, spans in groupby(line["spans"], lambda span: _is_hidden(span, buried)):
             found.has_hidden |= hidden
-            for text, box in _words(spans, unmapped_fonts):
+            for text, box in _words(spans, unmapped_fonts, angle):
                 if "\ufffd" in text:
                     found.has_unmapped |= not hidden
                 elif area(place := fractions(box, drawing.width, drawing.height)):
@@ -93,9 +93,9 @@ def _is_gibberish(counts: Counter[str]) -> bool:
     return bad > 0.1 * total or (len(rare) >= 6 and sum(rare) > 0.25 * total and letters < 0.3 * total)
 
 
-def _words(spans: Iterator[dict[str, Any]], unmapped_fonts: set[str]) -> Iterator[tuple[str, Box]]:
+def _words(spans: Iterator[dict[str, Any]], unmapped_fonts: set[str], angle: int) -> Iterator[tuple[str, Box]]:
     characters = (
-        ("\ufffd" if span["font"] in unmapped_fonts and char["c"] != " " else char["c"], char["bbox"])
+        ("\ufffd" if span["font"] in unmapped_fonts and char["c"] != " " else char["c"], _em_box(char, span, angle))
         for span in spans
         for char in span["chars"]
     )
@@ -108,3 +108,13 @@ def _words(spans: Iterator[dict[str, Any]], unmapped_fonts: set[str]) -> Iterato
                     "\ufffd" if unicodedata.category(c) in _NOT_TEXT else c for c in text.translate(_LIGATURES)
                 )
             yield text, union(boxes)
+
+
+def _em_box(char: dict[str, Any], span: dict[str, Any], angle: int) -> Box:
+    """MuPDF's own box is as high as the font's tallest glyph, and overlaps the lines above and below."""
+    left, top, right, bottom = char["bbox"]
+    if angle:
+        return left, top, right, bottom
+    baseline, size = char["origin"][1], span["size"]
+    top_of_em, bottom_of_em = max(top, baseline - 0.8 * size), min(bottom, baseline + 0.2 * size)
+    return (left, top_of_em, right, bottom_of_em) if top_of_em < bottom_of_em else (left, top, right, bottom)
