@@ -44,13 +44,21 @@ class Pictures:
             import pillow_heif
 
             pillow_heif.register_heif_opener(decode_threads=1, thumbnails=False, depth_images=False)
-        with decoding():
-            self._image = Image.open(path, formats=[media_type.removeprefix("image/").upper().replace("HEIC", "HEIF")])
+        # Given a name, Pillow maps the file, and then garbles a TIFF whose orientation swaps its sides.
+        self._file = path.open("rb")
+        try:
+            with decoding():
+                kind = media_type.removeprefix("image/").upper().replace("HEIC", "HEIF")
+                self._image = Image.open(self._file, formats=[kind])
+        except BaseException:
+            self._file.close()
+            raise
         self._frames: list[int] = []
         self._next_frame = 0
 
     def close(self) -> None:
         self._image.close()
+        self._file.close()
 
     @property
     def has_one_page(self) -> bool:

@@ -8,13 +8,14 @@ import numpy as np
 
 from paperseal.core.pages import Page, Profile
 from paperseal.documents.ocr.engine import Recogniser
-from paperseal.documents.ocr.ink import measure
+from paperseal.documents.ocr.ink import Ink, measure
+from paperseal.documents.ocr.orientation import is_writing
 from paperseal.documents.ocr.recognition import Recognisers
 from paperseal.documents.ocr.tesseract import TesseractLibrary, TesseractProgram, language_files
 from paperseal.documents.separator import is_separator
 from paperseal.documents.sources import Sources
 from paperseal.documents.tessdata import installed_languages
-from paperseal.documents.verdict import with_ocr, without_ocr
+from paperseal.documents.verdict import needs_ocr, with_ocr, without_ocr
 
 
 class Reader:
@@ -52,9 +53,16 @@ class Reader:
         sheet = self._sources.sheet(path, index, max_pixels=max_pixels)
         ink = None if sheet.pixels is None else measure(sheet.pixels)
         separator = find_separators and sheet.pixels is not None and is_separator(sheet.pixels)
-        if not ocr or separator or ink is None or ink.is_empty:
-            return without_ocr(sheet, ink, separator=separator, keep_hidden=not ocr or ink is None)
+        if ink and ink.without_faint and not separator and self._is_show_through(ink, languages):
+            ink = ink.without_faint
+        if not ocr or separator or ink is None or not needs_ocr(sheet, ink):
+            page = without_ocr(sheet, ink, separator=separator, keep_hidden=not ocr or ink is None or ink.is_empty)
+            return page.model_copy(update={"unread": ocr and not (page.words or page.blank or separator)})
         return with_ocr(sheet, ink, self._engines.read(ink, profile=profile, languages=languages))
+
+    def _is_show_through(self, ink: Ink, languages: tuple[str, ...]) -> bool:
+        """Asked even of a job without OCR, in which a page that is called blank may be set aside."""
+        return installed_languages() >= set(languages) and not is_writing(ink, self._engines.tesseract, languages)
 
 
 def _pp_ocr(models: Path) -> Recogniser:

@@ -21,5 +21,5 @@ class Sheet:
     # Left by an earlier OCR pass. Nothing says that they are right.
     hidden_words: tuple[Word, ...] = ()
     has_hidden_text: bool = False
-    # Some of the visible text is in a font that does not say which characters it shows.
-    has_unmapped_text: bool = False
+    # It has text that names no characters, or operators that could not be run. Showing nothing does not make it blank.
+    is_doubtful: bool = False

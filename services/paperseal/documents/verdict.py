@@ -17,18 +17,21 @@ _ORNAMENT_GLYPHS = 60
 
 def without_ocr(sheet: Sheet, ink: Ink | None, *, separator: bool, keep_hidden: bool) -> Page:
     words = _merged(sheet, list(sheet.words), list(sheet.hidden_words) if keep_hidden else [])
-    has_ink = ink is not None and not ink.is_empty and not ink.faint
+    has_ink = ink is not None and not ink.is_empty
     turn = 0 if has_ink else _turn_of_text(words)
     return _page(sheet, turn, _turned(words, turn)).model_copy(
-        update={"blank": not (words or has_ink or separator or sheet.has_unmapped_text), "separator": separator}
+        update={"blank": not (words or has_ink or separator or sheet.is_doubtful), "separator": separator}
     )
+
+
+def needs_ocr(sheet: Sheet, ink: Ink) -> bool:
+    """The boxes and shading of a digital form are no reason to run an engine."""
+    is_decoration = sheet.words and len(ink.lettering) < 3 and not _fills_page(ink, _characters(sheet.words))
+    return not ink.is_empty and not is_decoration
 
 
 def with_ocr(sheet: Sheet, ink: Ink, read: Recognition) -> Page:
     sure = [word for word in read.words if word.confidence >= _SURE and sum(map(str.isalnum, word.text)) >= 2]
-    # Show-through is mirrored and blurred, so it gives nothing that an engine is sure of.
-    if ink.faint and _characters(sure) < max(3, _characters(read.words) / 3):
-        return without_ocr(sheet, None, separator=False, keep_hidden=False)
     digital = _characters(sheet.words)
     is_ornament = digital > read.glyphs and read.glyphs < _ORNAMENT_GLYPHS and not _fills_page(ink, digital)
     # A sideways picture does not turn a page of upright text.

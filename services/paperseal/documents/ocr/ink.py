@@ -1,6 +1,6 @@
 """Measures the marks on a page without reading them: how many, how large, and which way they run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -15,7 +15,7 @@ Boxes = NDArray[np.int32]  # Rows of left, top, width, height.
 
 _MOST_PIXELS = 2_300_000
 # Grey levels below the paper. Show-through from the back of a sheet lies between the two.
-_FAINT, _CLEAR = 14, 48
+_FAINT, _CLEAR = 14, 40
 _MOST_SKEW = 20
 
 
@@ -29,8 +29,8 @@ class Ink:
     factor: int
     # There is a drawing, a signature or a photograph.
     has_figure: bool
-    # The marks are so pale that they may be the other side showing through.
-    faint: bool
+    # Set when the lettering is so pale that it may be the other side showing through: what is left if it is.
+    without_faint: "Ink | None" = None
 
     @property
     def is_empty(self) -> bool:
@@ -80,25 +80,30 @@ class Ink:
 def measure(grey: Grey) -> Ink:
     pixels = ink_on_white(grey)
     small, factor = shrunk(pixels, _MOST_PIXELS)
-    level, _ = cv2.threshold(small, 0, 255, cv2.THRESH_OTSU)
-    ink = _marks(pixels, small, factor, min(max(level, 128), 255 - _CLEAR), faint=False)
-    if len(ink.glyphs) >= 12:
+    level = min(max(cv2.threshold(small, 0, 255, cv2.THRESH_OTSU)[0], 128), 255 - _CLEAR)
+    ink = _marks(pixels, small, factor, level)
+    if len(ink.lettering) >= 12 and _darkness(small, ink.lettering) < min(level - 30, 150):
         return ink
-    if ink.is_empty and not (clear := _marks(pixels, small, factor, 255 - _CLEAR, faint=False)).is_empty:
-        ink = clear
-    # Pale writing: stretch it to black and look again. Smoothing first keeps the paper's grain out of it.
+    if ink.is_empty:
+        ink = _marks(pixels, small, factor, 255 - _CLEAR)
+    # Look for pale writing. Smoothing keeps the paper's grain out of it.
     smooth = cast(Grey, cv2.blur(small, (2, 2)))
-    paper = float(np.median(smooth[::4, ::4]))
-    pale = _marks(pixels, smooth, factor, paper - _FAINT, faint=True)
-    if len(pale.lettering) <= max(2, 3 * len(ink.glyphs)):
+    paper, grain = np.percentile(smooth[::4, ::4], (50, 30))
+    pale = _marks(pixels, smooth, factor, paper - max(_FAINT, 8 * (paper - grain))).lettering
+    if len(pale) < 3 or (darkness := _darkness(smooth, pale)) < 110:
         return ink
-    darkest = float(np.median([smooth[y : y + h, x : x + w].min() for x, y, w, h in pale.lettering[:200]]))
-    table = np.clip((np.arange(256) - darkest) * 255 / max(paper - darkest - 3, 1), 0, 255).astype(np.uint8)
-    stretched = cast(Grey, cv2.LUT(pixels, table))
-    return _marks(stretched, smooth, factor, (paper + darkest) / 2, faint=ink.is_empty and paper - darkest < _CLEAR)
+    depth = paper - darkness
+    table = np.clip((np.arange(256) - darkness) * 255 / (0.85 * depth), 0, 255).astype(np.uint8)
+    stretched = _marks(cast(Grey, cv2.LUT(pixels, table)), smooth, factor, paper - depth / 2)
+    return replace(stretched, without_faint=ink if depth < _CLEAR else None)
 
 
-def _marks(pixels: Grey, small: Grey, factor: int, level: float, *, faint: bool) -> Ink:
+def _darkness(image: Grey, glyphs: Boxes) -> float:
+    sample = glyphs[:: len(glyphs) // 100 + 1].tolist()
+    return float(np.median([image[y : y + height, x : x + width].min() for x, y, width, height in sample]))
+
+
+def _marks(pixels: Grey, small: Grey, factor: int, level: float) -> Ink:
     mask = cast(Grey, cv2.threshold(small, level, 255, cv2.THRESH_BINARY_INV)[1])
     stats = cv2.connectedComponentsWithStatsWithAlgorithm(mask, 8, cv2.CV_32S, cv2.CCL_SPAGHETTI)[2][1:]
     left, top, width, height, area = stats.T
@@ -122,10 +127,11 @@ def _marks(pixels: Grey, small: Grey, factor: int, level: float, *, faint: bool)
     largest = max(page * 0.12, 150)
     glyphs = stats[kept & (short <= largest), :4]
     figure = (kept & (long > page * 0.04)) | (edge & (short > page * 0.2) & (area > 0.25 * rows * columns))
-    ink = Ink(pixels, cast(Boxes, glyphs), mask, factor, bool(figure.any()), faint)
-    # Dust: small specks, none of them next to another.
-    if 0 < len(glyphs) < 2000 and glyphs[:, 2:].max() < min(page * 0.008, 12) and len(ink.lettering) < 3:
-        return Ink(pixels, cast(Boxes, glyphs[:0]), mask, factor, ink.has_figure, faint)
+    ink = Ink(pixels, cast(Boxes, glyphs), mask, factor, bool(figure.any()))
+    # Dust, and the dashes of a broken streak: specks and hairlines that make no word.
+    specks = (glyphs[:, 2:].max(axis=1) < min(page * 0.008, 12)) | (is_full_page & (glyphs[:, 2:].min(axis=1) <= 2))
+    if specks.all() and np.count_nonzero(ink.lettering[:, 2:].min(axis=1) > 2) < 3:
+        return replace(ink, glyphs=ink.glyphs[:0])
     return ink
 
 
@@ -140,11 +146,13 @@ def _runs(glyphs: Boxes, shape: tuple[int, ...], axis: int) -> tuple[Boxes, NDAr
     for left, top, width, height in (glyphs[usable][:20_000]).tolist():
         canvas[top // step : (top + height - 1) // step + 1, left // step : (left + width - 1) // step + 1] = 1
     reach = max(2, round(0.6 * size / step)) | 1
-    canvas = cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((reach, 1) if axis else (1, reach), np.uint8))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
+    joined = cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((reach, 1) if axis else (1, reach), np.uint8))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
+    x, y = ((glyphs[:, :2] + glyphs[:, 2:] // 2) // step).T
+    runs = cast(Boxes, labels)[y, x]
     length, thickness = stats[:, 2 + axis], stats[:, 3 - axis]
     # By area, so that a sloping line still counts as thin.
     is_line = (length >= 1.8 * thickness) & (stats[:, 4] < 3.5 * size / step * length)
+    is_line &= np.bincount(runs[usable], minlength=count) >= 2
     is_line[0] = False
-    centres = (glyphs[:, :2] + glyphs[:, 2:] // 2) // step
-    return cast(Boxes, stats[is_line, :4] * step), usable & is_line[labels[centres[:, 1], centres[:, 0]]]
+    return cast(Boxes, stats[is_line, :4] * step), usable & is_line[runs]

@@ -14,8 +14,8 @@ from paperseal.documents.sheet import Grey
 # Importing OpenVINO imports its converter, which reports usage to its makers. Barred, it is skipped.
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
-import openvino
-from openvino import opset13
+import openvino  # noqa: E402
+from openvino import opset13  # noqa: E402
 
 Scores = NDArray[np.float32]
 

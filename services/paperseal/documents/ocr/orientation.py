@@ -1,5 +1,6 @@
 """Finds which way up a page is by reading a few of its lines each way."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import cv2
@@ -23,18 +24,25 @@ def legibility(words: list[Found]) -> float:
 
 def best_turn(ink: Ink, engine: Recogniser, languages: tuple[str, ...], turns: tuple[Turn, ...]) -> Turn:
     """The first of `turns` stands unless another is clearly better."""
-    strips = {sideways: _strip(ink, sideways) for sideways in {bool(turn % 180) for turn in turns}}
-    scores = {}
-    for turn in turns:
-        strip = strips[bool(turn % 180)]
-        words = (
-            []
-            if strip is None
-            else engine.recognise(rotated(strip, turn // 180 * 180), languages=languages, layout="lines")
-        )
-        scores[turn] = legibility(words)
+    scores = {turn: legibility(words) for turn, words in _samples(ink, engine, languages, turns)}
     best = max(turns, key=scores.__getitem__)
     return best if scores[best] > 1.3 * scores[turns[0]] + 1 else turns[0]
+
+
+def is_writing(ink: Ink, engine: Recogniser, languages: tuple[str, ...]) -> bool:
+    """Show-through is mirrored, so that it reads no way up."""
+    samples = _samples(ink, engine, languages, (90, 270) if ink.sideways else (0, 180))
+    return any(legibility(words) > max(1.5, 0.3 * sum(len(word.text) for word in words)) for _, words in samples)
+
+
+def _samples(
+    ink: Ink, engine: Recogniser, languages: tuple[str, ...], turns: tuple[Turn, ...]
+) -> Iterator[tuple[Turn, list[Found]]]:
+    strips = {sideways: _strip(ink, sideways) for sideways in {bool(turn % 180) for turn in turns}}
+    for turn in turns:
+        strip = strips[bool(turn % 180)]
+        image = None if strip is None else rotated(strip, turn // 180 * 180)
+        yield turn, [] if image is None else engine.recognise(image, languages=languages, layout="lines")
 
 
 def _strip(ink: Ink, sideways: bool) -> Grey | None:

@@ -33,7 +33,7 @@ def is_coarse(glyph_height: float) -> bool:
     return glyph_height < _COARSE_BELOW
 
 
-def pp_ocr_reads(languages: tuple[str, ...]) -> bool:
+def is_latin(languages: tuple[str, ...]) -> bool:
     return _LATIN.issuperset(languages)
 
 

@@ -1,6 +1,7 @@
 """Reads the ink of one page: the right way up, with a measure of what was left unread."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -9,13 +10,12 @@ from paperseal.documents.geometry import quarter, turned
 from paperseal.documents.ocr.engine import Found, Recogniser, mean_confidence
 from paperseal.documents.ocr.ink import Ink
 from paperseal.documents.ocr.orientation import best_turn, legibility
-from paperseal.documents.ocr.recipes import PP_OCR, Recipe, is_coarse, pp_ocr_reads, tesseract_recipe
+from paperseal.documents.ocr.recipes import PP_OCR, Recipe, is_coarse, is_latin, tesseract_recipe
 from paperseal.documents.ocr.view import view
 from paperseal.documents.reading_order import in_reading_order
 from paperseal.documents.sheet import Grey
 
-# Weaker words are mostly rules, specks and handwriting. They are left out of the text but not out of the page's score.
-_WEAKEST_KEPT = 30
+_WEAKEST_WORD, _GOOD_LINE = 30, 60
 _CLEAN_FROM, _CLEAN_MISSES = 88, 0.1
 _LEAST_SKEW = 0.7
 _MOST_ENLARGED = 4
@@ -53,13 +53,13 @@ class Recognisers:
 
     def read(self, ink: Ink, *, profile: Profile, languages: tuple[str, ...]) -> Recognition:
         glyph = ink.glyph_height(sideways=ink.sideways)
-        if profile == "fast" or self.pp_ocr is None or not pp_ocr_reads(languages):
+        if profile == "fast" or self.pp_ocr is None or not is_latin(languages):
             attempt = _upright(ink, self.tesseract, tesseract_recipe(profile, glyph), languages)
         elif is_coarse(glyph):
             attempt = _upright(ink, self.pp_ocr, PP_OCR, languages)
         else:
             # On clean print Tesseract is as right and much quicker. Its own result shows whether the print was clean.
-            attempt = _upright(ink, self.tesseract, tesseract_recipe("fast", glyph), languages)
+            attempt = _upright(ink, self.tesseract, tesseract_recipe(profile, glyph), languages)
             if mean_confidence(attempt.found) < _CLEAN_FROM or attempt.missed > _CLEAN_MISSES * len(ink.lettering):
                 attempt = _upright(ink, self.pp_ocr, PP_OCR, languages, attempt.turn)
         confidence = mean_confidence(attempt.found)
@@ -92,7 +92,9 @@ def _attempt(ink: Ink, engine: Recogniser, recipe: Recipe, languages: tuple[str,
         ink.pixels, turn=turn, skew=skew if abs(skew) >= _LEAST_SKEW else 0, scale=scale, squeeze=recipe.squeeze
     )
     found = engine.recognise(seen.image, languages=languages, layout=recipe.layout)
-    kept = [_with_angle(word) for word in found if word.confidence >= _WEAKEST_KEPT]
+    kept = [
+        _with_angle(word) for _, line in groupby(found, lambda word: word.line) for word in _worth_keeping(list(line))
+    ]
     words = [
         Word(
             text=word.text,
@@ -102,11 +104,20 @@ def _attempt(ink: Ink, engine: Recogniser, recipe: Recipe, languages: tuple[str,
             source="ocr",
             angle=word.angle,
         )
-        for word in (in_reading_order(kept) if recipe.layout == "sparse" else kept)
+        for word in (in_reading_order(kept) if is_latin(languages) or recipe.layout == "sparse" else kept)
     ]
     return _Attempt(
         turn, found, words, engine.describe(languages=languages, recipe=recipe.name), _missed(ink, words, turn)
     )
+
+
+def _worth_keeping(line: list[Found]) -> list[Found]:
+    """Weak words are mostly rules and specks, unless they stand in a line that was read well.
+
+    They are left out of the text, but not out of the page's confidence.
+    """
+    least = 0 if mean_confidence(line) >= _GOOD_LINE else _WEAKEST_WORD
+    return [word for word in line if word.confidence >= (least if any(map(str.isalnum, word.text)) else _GOOD_LINE)]
 
 
 def _is_vertical(word: Found) -> bool:

@@ -18,7 +18,7 @@ _CONTENT_LOST = re.compile(
     r"truncated image|premature end|read error|cannot (load|decode|find|draw) (\w+ )?(image|xobject)|ignoring.*image"
     r"|zlib error|jpeg error|corrupt jpeg data: (bad|found marker)|jbig2dec error|cannot decode jbig2|openjpeg error"
     r"|failed to (read|decode) jpx|content stream is not a stream|too many syntax errors|unknown filter"
-    r"|image (width|height) is zero|faxd|in lzw decode",
+    r"|image (width|height) is zero|no xobject subtype|faxd|in lzw decode",
     re.IGNORECASE,
 )
 _NO_MEMORY = re.compile(r"(m|c|re)alloc.*failed|out of memory")
@@ -33,13 +33,14 @@ def parsing() -> Iterator[None]:
         raise Failure(Reason.OUT_OF_MEMORY if _NO_MEMORY.search(str(error)) else Reason.INVALID_DOCUMENT) from None
 
 
-def require_nothing_lost() -> None:
-    """Call inside `parsing`, after a page has been run."""
+def require_nothing_lost() -> bool:
+    """Call inside `parsing`, after a page has been run. Returns whether it had lesser faults, as many good pages do."""
     warnings = pymupdf.TOOLS.mupdf_warnings()
     if _NO_MEMORY.search(warnings):
         raise Failure(Reason.OUT_OF_MEMORY)
     if _CONTENT_LOST.search(warnings):
         raise Failure(Reason.INVALID_DOCUMENT)
+    return "page may not be correct" in warnings
 
 
 def open_pdf(path: Path) -> pymupdf.Document:

@@ -24,11 +24,9 @@ _RULE_POINTS = 2.5
 def pdf_sheet(document: pymupdf.Document, index: int, *, max_pixels: int) -> Sheet:
     try:
         with parsing():
-            sheet = _sheet(document[index], max_pixels)
-            require_nothing_lost()
+            return _sheet(document[index], max_pixels)
     finally:
         empty_caches()
-    return sheet
 
 
 def _sheet(page: pymupdf.Page, max_pixels: int) -> Sheet:
@@ -47,9 +45,8 @@ def _sheet(page: pymupdf.Page, max_pixels: int) -> Sheet:
         # Leaving the known text out, instead of painting over it, keeps the scan under a stamp whole.
         known = [_in_points(word.box, drawing) for word in words] if text.has_unmapped else [_everywhere(drawing)]
         pixels = _render(drawing, known if words else [], max_pixels, has_unmapped_text=text.has_unmapped)
-    return Sheet(
-        drawing.width, drawing.height, pixels, tuple(words), tuple(text.hidden), text.has_hidden, text.has_unmapped
-    )
+    is_doubtful = require_nothing_lost() or text.has_unmapped
+    return Sheet(drawing.width, drawing.height, pixels, tuple(words), tuple(text.hidden), text.has_hidden, is_doubtful)
 
 
 def _joined(words: list[Word], more: list[Word]) -> list[Word]:
