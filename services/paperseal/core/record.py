@@ -1,13 +1,15 @@
 """The base of every value that is stored or sent, and the constrained strings that such values hold."""
 
+from functools import cache
 from hashlib import sha256
-from typing import Annotated
+from typing import Annotated, Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 JobId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
-TenantId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
+TENANT_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+TenantId = Annotated[str, StringConstraints(pattern=TENANT_PATTERN)]
 # A person or a process. Narrow on purpose: actors are written to Kafka, which holds no free text.
 Actor = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9@._+:|-]{0,127}$")]
 
@@ -15,6 +17,32 @@ Actor = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9@._+:|-
 class Record(BaseModel):
     # A validation error may be logged, so it must not quote the value.
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
+
+
+class Body(Record):
+    """One branch of a union. The record that holds it names the branch in its `kind` field."""
+
+    kind: ClassVar[str]
+
+
+class Tagged(Record):
+    """A record with a `kind` and a `body`. Bodies can have the same fields, so only the kind tells them apart."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_body_by_kind(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if isinstance(body := data.get("body"), Body):
+            return data | {"kind": body.kind}
+        if (branch := _branches(cls).get(str(data.get("kind")))) is None:
+            raise ValueError("unknown kind")
+        return data | {"body": branch.model_validate(body)}
+
+
+@cache
+def _branches(holder: type[Tagged]) -> dict[str, type[Body]]:
+    return {branch.kind: branch for branch in get_args(holder.model_fields["body"].annotation)}
 
 
 def digest(data: bytes) -> str:

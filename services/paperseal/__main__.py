@@ -1,0 +1,3 @@
+from paperseal.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Checks the envelope and its signature on `intake`; then, as a task, the quarantined bytes."""

@@ -1,0 +1,13 @@
+from paperseal.admission.content import ContentCheck
+from paperseal.admission.intake import Intake
+from paperseal.runtime.service import Service
+from paperseal.workers.runner import Runner
+
+
+def serve(service: Service) -> None:
+    runner = Runner(service)
+    intake = Intake(service, runner.sender, runner.objects)
+    envelopes = service.spawn(intake.run)
+    runner.serve(lambda: ContentCheck(service.settings), warm_slots=1, also_ready=intake.joined.is_set)
+    envelopes.join(10)
+    runner.sender.close()

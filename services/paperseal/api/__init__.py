@@ -1,0 +1,1 @@
+"""Takes uploads and decisions, and serves the views and stored objects. It never parses a document."""

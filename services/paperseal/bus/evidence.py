@@ -1,0 +1,40 @@
+"""Records on the `evidence` topic."""
+
+import base64
+import re
+
+import rfc8785
+
+from paperseal.bus.codec import decode_datum, encode, validated
+from paperseal.core.events import Event, Marker, SignedEvent
+from paperseal.core.reasons import Failure
+from paperseal.core.record import TENANT_PATTERN, Record
+from paperseal.evidence.dsse import Envelope
+from paperseal.evidence.entries import EVENT_TYPE, Entry
+from paperseal.evidence.keys import Trust, Untrusted, b64
+
+
+def record_key(event: Event) -> str:
+    return f"{event.tenant}/{event.tenant_seq}"
+
+
+def tenant_in_key(key: bytes | None) -> str | None:
+    """Whom a record that cannot be verified claims to be about."""
+    tenant, _, number = (key or b"").decode("latin-1").partition("/")
+    return tenant if number.isdecimal() and re.fullmatch(TENANT_PATTERN, tenant) else None
+
+
+def record_value(entry: Entry) -> bytes:
+    return encode(SignedEvent(event=entry.event, keyid=entry.envelope.keyid, sig=b64(entry.envelope.sig)))
+
+
+def read_record(value: bytes | None, trust: Trust) -> Entry | Marker:
+    models: tuple[type[Record], ...] = (SignedEvent, Marker)
+    try:
+        model, datum = decode_datum(value, *models)
+        if model is Marker:
+            return validated(Marker, datum)
+        envelope = Envelope(EVENT_TYPE, rfc8785.dumps(datum["event"]), datum["keyid"], base64.b64decode(datum["sig"]))
+    except (Failure, ValueError):
+        raise Untrusted("altered", "it was altered: it is not a record of evidence") from None
+    return Entry.verify(envelope, trust)

@@ -1,0 +1,82 @@
+"""Consumers. None of them reads an uncommitted record, and none commits an offset that it was not told to."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import structlog
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from paperseal.runtime.settings import Settings
+
+log = structlog.get_logger()
+
+_CAREFUL = {
+    "isolation.level": "read_committed",
+    "auto.offset.reset": "earliest",
+    "enable.auto.offset.store": False,
+    "auto.commit.interval.ms": 2000,
+    # Keeps memory flat on a long replay.
+    "queued.max.messages.kbytes": 4096,
+    "fetch.queue.backoff.ms": 10,
+}
+
+
+def group_consumer(settings: Settings, group: str, **more: Any) -> Consumer:
+    membership = {
+        "group.id": settings.topic(group),
+        # A process that restarts under the same name gets its partitions back at once.
+        "group.instance.id": settings.instance,
+        "session.timeout.ms": 10_000,
+        "heartbeat.interval.ms": 1_000,
+        "partition.assignment.strategy": "cooperative-sticky",
+    }
+    return Consumer(settings.kafka() | _CAREFUL | membership | more)
+
+
+def lone_consumer(settings: Settings, group: str, **more: Any) -> Consumer:
+    """For partitions assigned by hand. librdkafka wants a group's name, though it joins none."""
+    return Consumer(
+        settings.kafka() | _CAREFUL | {"group.id": settings.topic(group), "enable.auto.commit": False} | more
+    )
+
+
+def poll_batch(consumer: Consumer, *, wait_s: float, most: int = 500) -> list[Message]:
+    """Waits for one record, then takes those that are already there."""
+    first = consumer.poll(wait_s)
+    records = []
+    for message in [first, *consumer.consume(most - 1, 0)] if first is not None else ():
+        error = message.error()
+        if error is None:
+            records.append(message)
+        elif error.fatal():
+            raise KafkaException(error)
+        else:
+            log.warning("kafka_error", error=error.name())
+    return records
+
+
+def read_to_end(
+    settings: Settings, topic: str, group: str, partition: int, start: int = OFFSET_BEGINNING
+) -> Iterator[Message]:
+    """Every committed record of a partition, up to its present end."""
+    consumer = lone_consumer(settings, group, **{"enable.partition.eof": True, "fetch.wait.max.ms": 50})
+    try:
+        consumer.assign([TopicPartition(settings.topic(topic), partition, start)])
+        while True:
+            for message in [*consumer.consume(500, 0)] or [consumer.poll(60)]:
+                if message is None:
+                    raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+                if (error := message.error()) is None:
+                    yield message
+                elif error.code() == KafkaError._PARTITION_EOF:
+                    return
+                else:
+                    raise KafkaException(error)
+    finally:
+        consumer.close()
+
+
+def position_of(message: Message) -> tuple[int, int]:
+    partition, offset = message.partition(), message.offset()
+    assert partition is not None and offset is not None
+    return partition, offset

@@ -1,0 +1,30 @@
+"""The `paperseal` command. Each command imports what it needs only when it runs, so that it starts quickly."""
+
+import sys
+
+import typer
+
+from paperseal.cli import credentials, evidence, jobs, process, system
+from paperseal.cli.output import say
+from paperseal.runtime.errors import UserError
+
+# Typer's own tracebacks show local variables, which can hold a document's text.
+app = typer.Typer(
+    help="Makes scans searchable, and signs every step.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for module in (process, system, jobs, evidence, credentials):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        say(f"paperseal: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"paperseal: {error.filename or 'a file'}: {error.strerror or error}.")
+        sys.exit(1)

@@ -1,0 +1,125 @@
+"""Sends several jobs at once, follows them, and writes their folders."""
+
+import json
+import secrets
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from paperseal.cli.output import show
+from paperseal.client import ApiError, Client
+from paperseal.core.job import State
+from paperseal.core.options import Options
+from paperseal.core.status import JobStatus
+
+JOBS_AT_ONCE = 16
+
+
+@dataclass
+class Outcome:
+    file: str
+    job_id: str | None
+    state: str
+    reason: str | None
+    message: str | None
+    pages: int | None = None
+    dir: str | None = None
+
+
+@dataclass
+class Batch:
+    client: Client
+    options: Options
+    out: Path
+    reference: str | None
+    consent: bool
+    again: bool
+    as_json: bool
+    # For each job begun: its pages done, and its pages in all.
+    _pages: dict[int, tuple[int, int]] = field(default_factory=dict)
+    _abandoned: threading.Event = field(default_factory=threading.Event)
+
+    def run(self, jobs: Sequence[Sequence[Path]]) -> bool:
+        """Reports in the order given. True if every job was published."""
+        self._pages = {number: (0, len(files)) for number, files in enumerate(jobs)}
+        pool = ThreadPoolExecutor(JOBS_AT_ONCE)
+        all_published = True
+        try:
+            with self._progress_bar():
+                for outcome in pool.map(self._follow, range(len(jobs)), jobs):
+                    self._report(outcome)
+                    all_published &= outcome.state == State.PUBLISHED and outcome.reason is None
+        finally:
+            self._abandoned.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+        return all_published
+
+    def _follow(self, number: int, files: Sequence[Path]) -> Outcome:
+        key = secrets.token_hex(16) if self.again else None
+        try:
+            status = self.client.submit(
+                files, self.options, idempotency_key=key, reference=self.reference, consent=self.consent
+            )
+        except ApiError as error:
+            if error.status not in (400, 413, 415, 422, 429):
+                raise
+            return Outcome(str(files[0]), None, State.REJECTED, error.code, str(error))
+        while not status.settled:
+            if self._abandoned.is_set():
+                raise InterruptedError
+            status = self.client.status(status.job_id, wait_s=2)
+            self._pages[number] = (status.pages_done, status.pages or len(files))
+        self._pages[number] = (status.pages or 0, status.pages or 0)
+        # With the job's id in its name, a folder is never overwritten by another file of the same name.
+        stem = files[0].stem[:50] if len(files) == 1 else "merged"
+        folder = self.out / f"{stem}-{status.job_id[:8]}"
+        self.client.download(status, folder)
+        gone = status.erased or ("outputs" in status.expired and status.state is State.PUBLISHED)
+        reason = "content_gone" if gone else status.reason
+        message = _message(status, files, gone=gone)
+        return Outcome(str(files[0]), status.job_id, status.state, reason, message, status.pages, str(folder))
+
+    def _report(self, outcome: Outcome) -> None:
+        if self.as_json:
+            print(json.dumps(asdict(outcome)), flush=True)
+        elif outcome.reason is None:
+            show(f"{outcome.file}: {outcome.state}, {outcome.pages} page{'s' * (outcome.pages != 1)} in {outcome.dir}")
+        else:
+            show(f"{outcome.file}: {outcome.state} ({outcome.reason}). {outcome.message}")
+
+    @contextmanager
+    def _progress_bar(self) -> Iterator[None]:
+        if not sys.stderr.isatty():
+            yield
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+        columns = ("Pages", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        console = Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
+            bar = progress.add_task("", total=len(self._pages))
+
+            def refresh() -> None:
+                while not self._abandoned.wait(0.25):
+                    done, total = map(sum, zip(*list(self._pages.values()), strict=True))
+                    progress.update(bar, completed=done, total=total)
+
+            threading.Thread(target=refresh, daemon=True).start()
+            yield
+
+
+def _message(status: JobStatus, files: Sequence[Path], *, gone: bool) -> str | None:
+    if gone:
+        return "This file was sent before, and that job's content is erased or has expired. Pass --again for a new job."
+    culprit = f"{files[status.faulty_input].name}: " if len(files) > 1 and status.faulty_input is not None else ""
+    next_step = {
+        State.NEEDS_REVIEW: f" Read draft.txt, then decide with `paperseal review {status.job_id}`.",
+        State.DEAD_LETTERED: f" `paperseal replay {status.job_id}` does that.",
+        State.CANCELLED: " Pass --again for a new job.",
+    }.get(status.state, "")
+    return f"{culprit}{status.message}{next_step}" if status.message else None

@@ -1,0 +1,124 @@
+"""Commands that look at jobs or act on them."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from paperseal.cli.connect import connected
+from paperseal.cli.output import show, show_table
+from paperseal.runtime.errors import UserError
+
+if TYPE_CHECKING:
+    from paperseal.client.http import Action
+
+commands = typer.Typer()
+
+
+def _job_id(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{32}", tidy := text.strip().lower()):
+        raise typer.BadParameter("a job's id is 32 hexadecimal digits. `paperseal jobs` lists them.")
+    return tidy
+
+
+JobId = Annotated[str, typer.Argument(metavar="JOB", callback=_job_id)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@commands.command()
+def jobs(
+    state: Annotated[str | None, typer.Option(help="Such as dead_lettered or needs_review.")] = None,
+    reference: Annotated[str | None, typer.Option(help="The reference that the jobs were sent with.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, newest first."""
+    from itertools import islice
+
+    from paperseal.core.job import State
+
+    if state is not None and (state := state.lower().replace("-", "_")) not in list(State):
+        raise UserError(f"There is no state {state}. Choose one of: {', '.join(State)}.")
+    with connected() as client:
+        found = list(islice(client.jobs(state=State(state) if state else None, reference=reference), limit))
+    if as_json:
+        for job in found:
+            print(job.model_dump_json())
+        return
+    rows = (
+        (j.job_id, f"{j.submitted:%Y-%m-%d %H:%M:%S}", j.state, f"{j.pages_done}/{j.pages or 0}", j.reason)
+        for j in found
+    )
+    show_table(("JOB", "SUBMITTED (UTC)", "STATE", "PAGES", "REASON"), rows)
+
+
+@commands.command()
+def explain(job: JobId, as_json: AsJson = False) -> None:
+    """Show where a job's time went, and what it waits for now."""
+    with connected() as client:
+        found = client.explain(job)
+    if as_json:
+        print(found.model_dump_json())
+        return
+    show(f"Job {job} is {found.state}.")
+    rows = (
+        (
+            each.name,
+            f"{each.duration_ms / 1000:.3f}",
+            each.budget_ms and each.budget_ms / 1000,
+            ", ".join(["over budget"] * each.over_budget + ["still going"] * (not each.finished)),
+        )
+        for each in found.segments
+    )
+    show_table(("SEGMENT", "SECONDS", "BUDGET", ""), rows)
+    for failed in found.failed_attempts:
+        show(f"{failed.time:%H:%M:%S} attempt {failed.attempt} at {failed.stage} task {failed.task}: {failed.reason}")
+    if found.waiting_for:
+        show(f"It waits for {found.waiting_for}.")
+
+
+@commands.command()
+def download(job: JobId, out: Annotated[Path, typer.Option(help="The job's folder.", file_okay=False)]) -> None:
+    """Wait for a job, and fetch its results with their evidence."""
+    with connected() as client:
+        status = client.wait(job)
+        client.download(status, out)
+    show(f"Job {job} is {status.state}. Its folder is {out}.")
+
+
+def _act(job: str, action: "Action") -> None:
+    with connected() as client:
+        status = client.act(job, action)
+    marks = [", under a legal hold"] * status.held + [", and its content is erased"] * status.erased
+    show(f"Job {job} is {status.state}{''.join(marks)}.")
+
+
+@commands.command()
+def cancel(job: JobId) -> None:
+    """Stop a job that is not yet sealed."""
+    _act(job, "cancel")
+
+
+@commands.command()
+def replay(job: JobId) -> None:
+    """Resume a dead-lettered job. What it had finished is not done again."""
+    _act(job, "replay")
+
+
+@commands.command()
+def erase(job: JobId) -> None:
+    """Remove all of a job's content for good. Its evidence stays."""
+    _act(job, "erase")
+
+
+@commands.command()
+def hold(job: JobId) -> None:
+    """Place a legal hold, which blocks erasure and expiry."""
+    _act(job, "hold")
+
+
+@commands.command()
+def release(job: JobId) -> None:
+    """Lift a legal hold."""
+    _act(job, "release")

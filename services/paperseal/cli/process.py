@@ -1,0 +1,77 @@
+"""paperseal process"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paperseal.cli.connect import connected, is_remote
+from paperseal.runtime.errors import UserError
+
+commands = typer.Typer()
+
+
+class Profile(StrEnum):
+    fast = "fast"
+    standard = "standard"
+
+
+@commands.command()
+def process(
+    files: Annotated[list[Path], typer.Argument(help="PDFs or images.", exists=True, dir_okay=False)],
+    out: Annotated[Path, typer.Option(help="Gets a folder for each job.", file_okay=False)],
+    profile: Annotated[Profile, typer.Option(help="Speed, or accuracy on poor scans.")] = Profile.standard,
+    lang: Annotated[str, typer.Option(help="Tesseract's language codes, such as eng+spa.")] = "eng",
+    merge: Annotated[bool, typer.Option("--merge", help="Make one job of all the files, in order.")] = False,
+    split: Annotated[str | None, typer.Option(metavar="PLAN", help="1-2,3-5 or every:N or blank or barcode.")] = None,
+    expect: Annotated[
+        int | None, typer.Option(help="Send the job to review unless it gives this many documents.")
+    ] = None,
+    no_ocr: Annotated[bool, typer.Option("--no-ocr", help="Only merge or split.")] = False,
+    no_review: Annotated[
+        bool, typer.Option("--no-review", help="Publish doubtful pages; the manifest says so.")
+    ] = False,
+    reference: Annotated[str | None, typer.Option(help="Your own reference, to find the jobs by later.")] = None,
+    consent: Annotated[bool, typer.Option("--consent", help="Declare that consent was given.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Make new jobs, even of files that were sent before.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each job.")] = False,
+) -> None:
+    """Make files searchable, and fetch the results with their evidence."""
+    from pydantic import ValidationError
+
+    from paperseal.cli.batch import Batch
+    from paperseal.core.options import Options
+    from paperseal.core.reasons import Reason
+    from paperseal.core.submission import MAX_INPUTS
+
+    try:
+        asked = {"profile": profile.value, "languages": lang, "split": split, "expected_documents": expect}
+        options = Options.model_validate(asked | {"ocr": not no_ocr, "skip_review": no_review})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        flag = {"languages": "--lang", "split": "--split", "expected_documents": "--expect"}[str(problem["loc"][0])]
+        why = "use three-letter codes joined by +, such as eng+spa" if flag == "--lang" else problem["msg"]
+        raise UserError(f"{flag} is not valid: {why.removeprefix('Value error, ')}.") from None
+    if merge and len(files) > MAX_INPUTS:
+        raise UserError(Reason.INPUT_COUNT.message)
+    if not is_remote() and options.ocr and options.languages != ("eng",):
+        _require_languages(options.languages)
+    out.mkdir(parents=True, exist_ok=True)
+    with connected() as client:
+        batch = Batch(client, options, out, reference=reference, consent=consent, again=again, as_json=as_json)
+        all_published = batch.run([files] if merge else [[file] for file in files])
+    raise typer.Exit(0 if all_published else 1)
+
+
+def _require_languages(languages: tuple[str, ...]) -> None:
+    from paperseal.documents.tessdata import installed_languages
+    from paperseal.local.programs import require_programs
+
+    require_programs("tesseract")
+    if missing := sorted(set(languages) - (installed := installed_languages())):
+        packages = " ".join(f"tesseract-ocr-{code.replace('_', '-')}" for code in missing)
+        raise UserError(
+            f"Tesseract has no model for {', '.join(missing)}; it has {', '.join(sorted(installed))}. "
+            f"Run: sudo apt-get install {packages} (on macOS: brew install tesseract-lang)"
+        )

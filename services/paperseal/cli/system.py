@@ -1,0 +1,63 @@
+"""Commands that run the system or its parts."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paperseal.cli.connect import SERVICES, load_settings
+from paperseal.cli.output import say, show
+from paperseal.local.locks import open_lock, try_exclusive
+from paperseal.runtime.errors import UserError
+from paperseal.runtime.home import Home
+
+commands = typer.Typer()
+
+
+@commands.command()
+def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help="The API's port.")] = None) -> None:
+    """Run the whole system on this machine, until it is stopped."""
+    from paperseal.local.deployment import running
+
+    home = Home.from_environment()
+    with open_lock(home, "owner") as owner:
+        if not try_exclusive(owner):
+            raise UserError(f"The deployment in {home.root} is already running, at {home.addresses().get('url')}.")
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, signal.default_int_handler)
+        try:
+            with running(load_settings(), SERVICES, port=port, say=say):
+                show(f"paperseal is ready at {home.addresses()['url']}")
+                say(f"A token for the API is in {home.token_file('user')}. Stop with Ctrl-C.")
+                threading.Event().wait()
+        except KeyboardInterrupt:
+            say("Stopped.")
+
+
+@commands.command()
+def run(service: Annotated[str, typer.Argument(help=", ".join(SERVICES))]) -> None:
+    """Run one service, until it is stopped."""
+    from paperseal.runtime.launch import run_service
+
+    if service not in SERVICES:
+        raise UserError(f"There is no service {service}. Choose one of: {', '.join(SERVICES)}.")
+    os.umask(0o077)
+    stopped_on_request = run_service(service, load_settings())
+    sys.stdout.flush()
+    # After a failure, a Kafka client can wait for ever in its destructor, and nothing would be restarted.
+    os._exit(0 if stopped_on_request else 1)
+
+
+@commands.command()
+def separator(
+    out: Annotated[Path, typer.Option(help="The PDF to write.", dir_okay=False)] = Path("separator.pdf"),
+) -> None:
+    """Make a sheet to print and put between documents, for --split barcode."""
+    from paperseal.documents.separator import separator_sheet
+
+    out.write_bytes(separator_sheet())
+    show(f"Print {out}, and put a copy between each two documents.")

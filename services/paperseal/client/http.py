@@ -1,0 +1,159 @@
+"""A typed client for the HTTP API. Every request is safe to repeat, so it repeats those that can succeed later."""
+
+import ssl
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+
+from paperseal.client.folders import unpack_bundle, write_draft
+from paperseal.core.job import State
+from paperseal.core.options import Options
+from paperseal.core.status import Explanation, JobPage, JobStatus
+from paperseal.runtime.errors import UserError
+
+T = TypeVar("T")
+Action = Literal["cancel", "replay", "erase", "hold", "release"]
+
+
+class ApiError(UserError):
+    """The API refused a request, or could not be reached for as long as the client was willing to try."""
+
+    def __init__(self, status: int, code: str, detail: str, retry_after_s: float | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.code = code
+        self.retry_after_s = retry_after_s
+
+
+class Client:
+    def __init__(self, url: str, token: str, *, patience_s: float = 120) -> None:
+        """`patience_s` is how long it rides through an outage. It waits out a full backlog for ten times as long."""
+        self._patience_s = patience_s
+        address = urlsplit(url)
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            timeout=httpx.Timeout(90, connect=10),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=3),
+            # Documents bound for this machine must not go by way of a proxy.
+            trust_env=address.hostname not in ("127.0.0.1", "localhost", "::1"),
+            # Loading the certificates takes a while, and plain HTTP has no use for them.
+            verify=True if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def submit(
+        self,
+        files: Sequence[Path],
+        options: Options | None = None,
+        *,
+        idempotency_key: str | None = None,
+        reference: str | None = None,
+        consent: bool = False,
+    ) -> JobStatus:
+        """Makes one job. Several files are merged in order."""
+        options = options or Options()
+        fields = options.model_dump(exclude_none=True) | {"languages": "+".join(options.languages)}
+        fields |= {"consent": consent, "reference": reference or "", "document_count": len(files)}
+        headers = {b"Idempotency-Key": idempotency_key.encode()} if idempotency_key else {}
+
+        def attempt() -> httpx.Response:
+            with ExitStack() as held:
+                # The server goes by the bytes, so a wrong extension must not get the file refused.
+                parts = [
+                    ("file", (_name(p), held.enter_context(p.open("rb")), "application/octet-stream")) for p in files
+                ]
+                return _checked(self._http.post("/v1/jobs", data=fields, files=parts, headers=headers))
+
+        return JobStatus.model_validate_json(self._patiently(attempt).content)
+
+    def status(self, job_id: str, *, wait_s: float = 0) -> JobStatus:
+        return JobStatus.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}", params={"wait": wait_s}).content)
+
+    def wait(self, job_id: str, *, timeout_s: float | None = None) -> JobStatus:
+        """Until nothing more will happen unless a person acts."""
+        deadline = time.monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        while not (status := self.status(job_id, wait_s=max(0, min(30, deadline - time.monotonic())))).settled:
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"job {job_id} is still {status.state}")
+        return status
+
+    def jobs(
+        self, *, state: State | None = None, reference: str | None = None, sha256: str | None = None
+    ) -> Iterator[JobStatus]:
+        """Newest first."""
+        query: dict[str, Any] = {"state": state and state.value, "reference": reference, "sha256": sha256, "limit": 100}
+        while True:
+            given = {name: value for name, value in query.items() if value is not None}
+            page = JobPage.model_validate_json(self.request("GET", "/v1/jobs", params=given).content)
+            yield from page.jobs
+            if page.next is None:
+                return
+            query["after"] = page.next
+
+    def explain(self, job_id: str) -> Explanation:
+        return Explanation.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}/explanation").content)
+
+    def act(self, job_id: str, action: Action) -> JobStatus:
+        return JobStatus.model_validate_json(self.request("POST", f"/v1/jobs/{job_id}/{action}").content)
+
+    def download(self, status: JobStatus, folder: Path, *, content: bool = True) -> None:
+        """Writes the folder that `paperseal verify` checks, or the draft of a job that waits for review."""
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.SpooledTemporaryFile(1 << 22, dir=str(folder)) as bundle:
+            self.fetch(f"/v1/jobs/{status.job_id}/bundle" + ("" if content else "?content=false"), bundle)
+            unpack_bundle(bundle, folder, status)
+        if content and status.state is State.NEEDS_REVIEW:
+            write_draft(folder, self.request("GET", f"/v1/jobs/{status.job_id}/draft").content)
+
+    def fetch(self, path: str, file: IO[bytes]) -> None:
+        def attempt() -> None:
+            file.seek(0)
+            file.truncate()
+            with self._http.stream("GET", path) as response:
+                file.writelines(_checked(response).iter_bytes())
+
+        self._patiently(attempt)
+
+    def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        return self._patiently(lambda: _checked(self._http.request(method, path, **arguments)))
+
+    def _patiently(self, attempt: Callable[[], T]) -> T:
+        started = time.monotonic()
+        while True:
+            try:
+                return attempt()
+            except httpx.TransportError as error:
+                failure = ApiError(0, "unreachable", f"{self._http.base_url} cannot be reached: {error}", 0.5)
+            except ApiError as error:
+                failure = error
+            patience_s = self._patience_s * (10 if failure.status == 429 else 1)
+            if failure.retry_after_s is None or time.monotonic() - started + failure.retry_after_s > patience_s:
+                raise failure
+            time.sleep(failure.retry_after_s)
+
+
+def _name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()
+
+
+def _checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    response.read()
+    problem = response.json() if response.headers.get("content-type") == "application/problem+json" else {}
+    asked = response.headers.get("retry-after", "")
+    retry_after_s = (float(asked) if asked.isdecimal() else 1) if response.status_code in (429, 502, 503, 504) else None
+    detail = problem.get("detail", f"{response.url.host} answered {response.status_code}. Is it paperseal's address?")
+    raise ApiError(response.status_code, problem.get("code", "http_error"), detail, retry_after_s)

@@ -1,0 +1,60 @@
+"""Who a token stands for, and what each role may do."""
+
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from paperseal.core.record import Actor, Digest, Record, TenantId, digest
+
+UserRole = Literal["submitter", "reviewer", "operator", "auditor"]
+
+
+class Right(StrEnum):
+    SEE_JOBS = "see jobs"
+    SUBMIT = "submit jobs"
+    READ_CONTENT = "read documents"
+    CANCEL = "cancel jobs"
+    REVIEW = "review jobs"
+    OPERATE = "replay, hold or erase jobs"
+    AUDIT = "export the logs"
+
+
+RIGHTS: dict[UserRole, set[Right]] = {
+    "submitter": {Right.SEE_JOBS, Right.SUBMIT, Right.READ_CONTENT, Right.CANCEL},
+    "reviewer": {Right.SEE_JOBS, Right.READ_CONTENT, Right.REVIEW},
+    "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE},
+    "auditor": {Right.SEE_JOBS, Right.AUDIT},
+}
+
+
+class Caller(Record):
+    tenant: TenantId
+    subject: Actor
+    roles: tuple[UserRole, ...]
+
+    def may(self, right: Right) -> bool:
+        return any(right in RIGHTS[role] for role in self.roles)
+
+
+class Token(Caller):
+    """Only the token's digest is kept."""
+
+    sha256: Digest
+    issued: AwareDatetime
+
+    @property
+    def id(self) -> str:
+        return self.sha256[:12]
+
+
+class Tokens(Record):
+    tokens: tuple[Token, ...] = ()
+
+    @cached_property
+    def _by_digest(self) -> dict[str, Token]:
+        return {token.sha256: token for token in self.tokens}
+
+    def find(self, secret: str) -> Token | None:
+        return self._by_digest.get(digest(secret.encode()))

@@ -1,0 +1,221 @@
+"""Everything that can happen to a job. These records are signed and kept, so a change here is a new format."""
+
+from typing import Literal
+
+from paperseal.core.options import Options
+from paperseal.core.pages import Engine
+from paperseal.core.plan import Plan, Run
+from paperseal.core.policy import TenantPolicy
+from paperseal.core.reasons import Reason
+from paperseal.core.record import Actor, Body, Digest, JobId, Record, Tagged, TenantId
+
+Stage = Literal["admission", "processing", "validation", "publication"]
+Content = Literal["originals", "results", "outputs"]
+
+
+class Lease(Record):
+    """One worker's hold on one attempt at one task."""
+
+    stage: Stage
+    task: int
+    attempt: int
+    claim: JobId
+
+
+class Received(Body):
+    kind = "received"
+    channel: Literal["http", "kafka"]
+    submitted_ms: int
+    request_sha256: Digest
+    envelope_sha256: Digest
+    details_sha256: Digest | None
+    reference_sha256: Digest | None
+    sizes_bytes: tuple[int, ...]
+    consent: bool
+    options: Options
+    policy: TenantPolicy
+
+
+class Leased(Body):
+    kind = "leased"
+
+
+class Document(Record):
+    media_type: str
+    pages: int
+    signed: bool
+    # The scanner's name and signature version; None if no scan ran.
+    malware_scanner: str | None
+
+
+class Accepted(Body):
+    kind = "accepted"
+    documents: tuple[Document, ...]
+    pages_per_task: int
+
+
+class PagesRead(Body):
+    kind = "pages_read"
+    result_sha256: Digest
+    engines: tuple[Engine, ...]
+    # For each page of the task, its engine's place in `engines`; -1 if no OCR ran.
+    page_engines: tuple[int, ...]
+
+
+class Validated(Body):
+    kind = "validated"
+    plan: Plan
+    lowest_confidence: int
+    # Doubtful pages that go out unseen, because the caller asked for that and the policy allows it.
+    unreviewed: tuple[Run, ...]
+
+
+class ReviewRequested(Body):
+    kind = "review_requested"
+    reason: Reason
+    plan: Plan
+    lowest_confidence: int
+    doubtful: tuple[Run, ...]
+    # Covers the inputs, every page's result and the plan: all that a reviewer is shown.
+    draft_sha256: Digest
+
+
+class Approved(Body):
+    kind = "approved"
+    draft_sha256: Digest
+    corrections_sha256: Digest | None
+
+
+class Declined(Body):
+    kind = "declined"
+    draft_sha256: Digest
+    note_sha256: Digest | None
+
+
+class OutputFile(Record):
+    form: Literal["pdf", "text", "words", "original"]
+    name: str
+    sha256: Digest
+    size_bytes: int
+
+
+class OutputStored(Body):
+    kind = "output_stored"
+    files: tuple[OutputFile, ...]
+
+
+class Sealed(Body):
+    kind = "sealed"
+
+
+class ManifestSignature(Record):
+    manifest_sha256: Digest
+    keyid: Digest
+    sig: str
+
+
+class Published(Body):
+    kind = "published"
+    signature: ManifestSignature
+
+
+class Closed(Body):
+    """The manifest of a rejected or cancelled job is signed."""
+
+    kind = "closed"
+    signature: ManifestSignature
+
+
+class RetryScheduled(Body):
+    kind = "retry_scheduled"
+    reason: Reason
+    not_before_ms: int
+
+
+class Rejected(Body):
+    kind = "rejected"
+    reason: Reason
+    input: int | None = None
+
+
+class DeadLettered(Body):
+    kind = "dead_lettered"
+    reason: Reason
+
+
+class Replayed(Body):
+    kind = "replayed"
+
+
+class Cancelled(Body):
+    kind = "cancelled"
+
+
+class Held(Body):
+    kind = "held"
+
+
+class Released(Body):
+    kind = "released"
+
+
+class Erased(Body):
+    kind = "erased"
+
+
+class Expired(Body):
+    kind = "expired"
+    content: Content
+
+
+Outcome = Accepted | PagesRead | Validated | ReviewRequested | OutputStored
+Change = (
+    Received
+    | Leased
+    | Outcome
+    | Approved
+    | Declined
+    | Sealed
+    | Published
+    | Closed
+    | RetryScheduled
+    | Rejected
+    | DeadLettered
+    | Replayed
+    | Cancelled
+    | Held
+    | Released
+    | Erased
+    | Expired
+)
+
+
+class Event(Tagged):
+    tenant: TenantId
+    job: JobId
+    inputs: tuple[Digest, ...]
+    kind: str = ""
+    actor: Actor
+    time_ms: int
+    job_seq: int
+    previous: Digest | None
+    tenant_seq: int
+    command_offset: int
+    lease: Lease | None
+    body: Change
+
+
+class SignedEvent(Record):
+    """A record on `evidence`. The signature is DSSE over the RFC 8785 JSON of `event`."""
+
+    event: Event
+    keyid: Digest
+    sig: str
+
+
+class Marker(Record):
+    """A ledger commits one to `evidence` when it takes a partition over. It is no part of any job's history."""
+
+    nonce: JobId
+    partitions: int
+    commands_topic_id: str

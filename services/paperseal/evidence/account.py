@@ -1,0 +1,60 @@
+"""A verified job, in words."""
+
+from typing import Any
+
+from paperseal.evidence.keys import rfc3339
+from paperseal.evidence.verify import Verified
+
+
+def account_of(verified: Verified) -> dict[str, list[str]]:
+    """Labelled lines that answer the auditor's question."""
+    job, facts, subjects = verified.job, verified.manifest["predicate"], verified.manifest["subject"]
+    outcome = facts["outcome"] + (f" ({facts['reason']})" if facts["reason"] else "")
+    content = ["erased"] * job.erased + [f"{kind} expired" for kind in job.expired] + ["under a legal hold"] * job.held
+    account = {
+        "Job": [f"{job.id} of tenant {job.tenant}"],
+        "Came in": [f"{facts['submitted']}, from {facts['submitter']}", *map(_input, subjects[: len(job.inputs)])],
+        "Read by": [line for engine in facts["engines"] for line in _engine(engine)] or ["no OCR engine"],
+        "Policy": [_policy(facts["policy"])],
+        "Review": [_review(facts["review"])],
+        "Outcome": [f"{outcome}, sealed {facts['sealed']}"],
+        "Went out": [
+            f"{each['annotations']['file']} sha256:{each['digest']['sha256']}" for each in subjects[len(job.inputs) :]
+        ],
+        "Content": [", ".join(content)] if content else [],
+        "Log": [f"in a checkpoint of {verified.checkpoint.size} events, dated {rfc3339(verified.checkpoint.time_ms)}"],
+    }
+    return {label: lines for label, lines in account.items() if lines}
+
+
+def _input(subject: dict[str, Any]) -> str:
+    facts = subject["annotations"]
+    scan = f"scanned by {facts['malwareScanner']}" if facts.get("malwareScanner") else "no malware scan"
+    found = f" ({facts['type']}, {facts['pages']} page(s), {scan})" if "type" in facts else ""
+    return f"{subject['name']} sha256:{subject['digest']['sha256']}{found}"
+
+
+def _engine(engine: dict[str, Any]) -> list[str]:
+    pages = sum(each["last"] - each["first"] + 1 for each in engine["pages"])
+    models = [f"{model['name']} sha256:{model['digest']['sha256']}" for model in engine["models"]]
+    return [f"{engine['name']} {engine['version']} (recipe {engine['recipe']}), {pages} page(s)", *models]
+
+
+def _policy(policy: dict[str, Any]) -> str:
+    threshold = "the engine's threshold" if policy["review_below"] is None else f"confidence {policy['review_below']}"
+    rules = ["review of every job" if policy["review"] == "all" else f"review of pages under {threshold}"]
+    rules += [f"and of a {policy['review_sample_percent']}% sample"] * bool(policy["review_sample_percent"])
+    rules += ["callers may skip it"] * policy["allow_skip_review"]
+    rules += [f"{what.replace('_', ' ')} required" for what in ("consent", "malware_scan") if policy[f"require_{what}"]]
+    return "; ".join(rules)
+
+
+def _review(review: dict[str, Any]) -> str:
+    if "reviewer" in review:
+        corrected = ", with corrections" if review.get("correctionsSha256") else ""
+        return f"{review['decision']} by {review['reviewer']} at {review['time']}{corrected}"
+    return {
+        "not_needed": "none was needed",
+        "skipped": "skipped at the caller's request, although some pages were doubtful",
+        "none": "none took place",
+    }[review["decision"]]

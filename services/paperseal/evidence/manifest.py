@@ -1,0 +1,141 @@
+"""A job's manifest: an in-toto Statement that follows from its events alone, so a replay gives the same bytes."""
+
+import base64
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import rfc8785
+
+from paperseal.core import events as ev
+from paperseal.core.evolve import evolve
+from paperseal.core.job import Job, State
+from paperseal.core.pages import Engine
+from paperseal.core.plan import Place, Run, places, runs_of
+from paperseal.evidence.dsse import Envelope
+from paperseal.evidence.entries import Entry
+from paperseal.evidence.keys import rfc3339
+
+MANIFEST_TYPE = "application/vnd.in-toto+json"
+PREDICATE_TYPE = "urn:paperseal:manifest:v1"
+
+
+def fold(entries: Sequence[Entry]) -> Job:
+    job = None
+    for entry in entries:
+        job = evolve(job, entry.event, entry.hash)
+    assert job
+    return job
+
+
+def statement(job: Job, entries: Sequence[Entry]) -> bytes:
+    assert job.sealed_events and job.sealed_ms
+    covered = entries[: job.sealed_events]
+    events = [entry.event for entry in covered]
+    published = job.state in (State.VALIDATED, State.PUBLISHED)
+    # Copied as signed, so that a later release with more settings rebuilds the same manifest.
+    request = json.loads(covered[0].envelope.payload)["body"]
+    predicate = {
+        "tenant": job.tenant,
+        "job": job.id,
+        "outcome": "published" if published else job.state.value,
+        "reason": job.reason and job.reason.value,
+        "submitter": job.submitter,
+        "submitted": rfc3339(job.request.submitted_ms),
+        "sealed": rfc3339(job.sealed_ms),
+        "consent": job.request.consent,
+        "options": request["options"],
+        "policy": request["policy"],
+        "events": [entry.hash for entry in covered],
+        "engines": _engines(job, events),
+        "pageMap": _page_map(job),
+        "review": _review(events),
+    }
+    subjects = _inputs(job) + (_outputs(job) if published else [])
+    body: Any = {"subject": subjects, "predicateType": PREDICATE_TYPE, "predicate": predicate}
+    return rfc8785.dumps({"_type": "https://in-toto.io/Statement/v1"} | body)
+
+
+def recorded_envelope(payload: bytes, signature: ev.ManifestSignature) -> Envelope:
+    return Envelope(MANIFEST_TYPE, payload, signature.keyid, base64.b64decode(signature.sig))
+
+
+def _inputs(job: Job) -> list[dict[str, Any]]:
+    subjects = []
+    for index, sha256 in enumerate(job.inputs):
+        facts: dict[str, Any] = {"bytes": job.request.sizes_bytes[index]}
+        if job.documents:
+            found = job.documents[index]
+            facts |= {"type": found.media_type, "pages": found.pages, "signed": found.signed}
+            facts["malwareScanner"] = found.malware_scanner
+        subjects.append({"name": f"input/{index}", "digest": {"sha256": sha256}, "annotations": facts})
+    return subjects
+
+
+def _outputs(job: Job) -> list[dict[str, Any]]:
+    def name(index: int, file: ev.OutputFile) -> str:
+        return f"output/{index}" + {"pdf": "", "original": f"/{file.name}"}.get(file.form, f"/{file.form}")
+
+    return [
+        {
+            "name": name(index, file),
+            "digest": {"sha256": file.sha256},
+            "annotations": {"file": file.name, "bytes": file.size_bytes},
+        }
+        for index, files in sorted(job.outputs.items())
+        for file in files
+    ]
+
+
+def _engines(job: Job, events: Sequence[ev.Event]) -> list[dict[str, Any]]:
+    pages = places(job.page_counts)
+    read_by: dict[Engine, list[Place]] = {}
+    for event in events:
+        if isinstance(event.body, ev.PagesRead) and event.lease:
+            for position, engine in zip(job.task_pages(event.lease.task), event.body.page_engines, strict=True):
+                if engine >= 0:
+                    read_by.setdefault(event.body.engines[engine], []).append(pages[position])
+    return [
+        {
+            "name": engine.name,
+            "version": engine.version,
+            "recipe": engine.recipe,
+            "models": [{"name": model.name, "digest": {"sha256": model.sha256}} for model in engine.models],
+            "pages": _ranges(runs_of(sorted(read))),
+        }
+        for engine, read in read_by.items()
+    ]
+
+
+def _page_map(job: Job) -> dict[str, Any] | None:
+    if job.plan is None:
+        return None
+    return {
+        "outputs": [_ranges(output.runs) for output in job.plan.outputs],
+        "setAside": [{"input": each.input, "page": each.page + 1, "reason": each.why} for each in job.plan.set_aside],
+        "blank": _ranges(job.plan.blank),
+    }
+
+
+def _review(events: Sequence[ev.Event]) -> dict[str, Any]:
+    review: dict[str, Any] = {"decision": "none"}
+    for event in events:
+        who = {"reviewer": event.actor, "time": rfc3339(event.time_ms)}
+        match event.body:
+            case ev.Validated() as judged:
+                review = {"decision": "not_needed", "lowestConfidence": judged.lowest_confidence}
+                if judged.unreviewed:
+                    review |= {"decision": "skipped", "doubtful": _ranges(judged.unreviewed)}
+            case ev.ReviewRequested() as asked:
+                review |= {"reason": asked.reason.value, "lowestConfidence": asked.lowest_confidence}
+                review |= {"doubtful": _ranges(asked.doubtful), "draftSha256": asked.draft_sha256}
+            case ev.Approved() as approved:
+                review |= who | {"decision": "approved", "correctionsSha256": approved.corrections_sha256}
+            case ev.Declined() as declined:
+                review |= who | {"decision": "rejected", "noteSha256": declined.note_sha256}
+    return review
+
+
+def _ranges(runs: Sequence[Run]) -> list[dict[str, int]]:
+    """People read the manifest, so its pages are counted from 1."""
+    return [{"input": run.input, "first": run.first + 1, "last": run.first + run.count} for run in runs]

@@ -1,0 +1,138 @@
+"""Checks one job's folder against a trust file, with no service running.
+
+1. Every event is signed by a ledger key, within that key's period.
+2. The events form one chain, in a legal order, with none missing.
+3. The manifest is signed by a projector key, and the chain records that very signature.
+4. The manifest says exactly what the events say.
+5. The event that records the manifest is in the tenant's transparency log.
+6. Every output has the digest that the manifest gives it, and the folder has no other output.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paperseal.core.events import Closed, Published
+from paperseal.core.evolve import BrokenHistory, evolve
+from paperseal.core.job import Job, State
+from paperseal.evidence.checkpoint import Checkpoint, origin_of, parse_proof
+from paperseal.evidence.dsse import Envelope
+from paperseal.evidence.entries import Entry
+from paperseal.evidence.keys import Trust, Untrusted, require_authority
+from paperseal.evidence.manifest import MANIFEST_TYPE, recorded_envelope, statement
+from paperseal.evidence.merkle import proves_inclusion
+
+MANIFEST = "evidence/manifest.dsse.json"
+EVENTS = "evidence/events.jsonl"
+PROOF = "evidence/manifest.tlog-proof"
+_OUTPUT_NAME = re.compile(r"(output|original)-\d+\.(pdf|txt|words\.json)")
+
+
+class NotVerified(Exception):
+    def __init__(self, code: str, where: str, what: str) -> None:
+        super().__init__(f"{where}: {what}")
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Verified:
+    job: Job
+    manifest: dict[str, Any]
+    checkpoint: Checkpoint
+    outputs_checked: int
+
+
+def verify_folder(folder: Path, trust: Trust, *, evidence_only: bool = False) -> Verified:
+    entries = _signed_events(folder, trust)  # 1
+    job = _chain(entries)  # 2
+    manifest, closing = _recorded_manifest(folder, trust, job, entries)  # 3
+    if manifest.payload != statement(job, entries):  # 4
+        raise NotVerified("altered", MANIFEST, "it does not say what the events say")
+    checkpoint = _logged(folder, trust, closing)  # 5
+    checked = _outputs(folder, job, may_be_absent=evidence_only or not job.has("outputs"))  # 6
+    return Verified(job, json.loads(manifest.payload), checkpoint, checked)
+
+
+def _signed_events(folder: Path, trust: Trust) -> list[Entry]:
+    entries = []
+    for number, line in enumerate(_read(folder, EVENTS).removesuffix(b"\n").split(b"\n"), 1):
+        with _blaming(f"{EVENTS}, the event on line {number}"):
+            entries.append(Entry.verify(Envelope.parse(line), trust))
+    return entries
+
+
+def _chain(entries: list[Entry]) -> Job:
+    job = None
+    for number, entry in enumerate(entries, 1):
+        try:
+            job = evolve(job, entry.event, entry.hash)
+        except BrokenHistory as error:
+            present = any(each.event.job_seq == number - 1 for each in entries[number:])
+            fault = "events were reordered" if present else "an event was removed or added"
+            raise NotVerified("broken_chain", f"{EVENTS}, line {number}", f"{fault}: {error}") from None
+    assert job
+    return job
+
+
+def _recorded_manifest(folder: Path, trust: Trust, job: Job, entries: list[Entry]) -> tuple[Envelope, Entry]:
+    if job.manifest_sha256 is None and not (folder / MANIFEST).exists():
+        raise NotVerified("missing", MANIFEST, f"there is none: by its events, the job is still in state {job.state}")
+    with _blaming(MANIFEST):
+        manifest = Envelope.parse(_read(folder, MANIFEST))
+        key = manifest.signer(trust, MANIFEST_TYPE)
+        for entry in entries:
+            if isinstance(entry.event.body, Published | Closed):
+                require_authority(key, "projector", entry.event.time_ms)
+                signature = entry.event.body.signature
+                if (manifest.sha256, manifest) != (
+                    signature.manifest_sha256,
+                    recorded_envelope(manifest.payload, signature),
+                ):
+                    raise NotVerified("altered", MANIFEST, "it is not the manifest that the events record")
+                return manifest, entry
+    raise NotVerified("broken_chain", EVENTS, "an event was removed: the chain ends before it records the manifest")
+
+
+def _logged(folder: Path, trust: Trust, closing: Entry) -> Checkpoint:
+    with _blaming(PROOF):
+        index, hashes, note = parse_proof(_read(folder, PROOF).decode(errors="replace").replace("\r\n", "\n"))
+        checkpoint = Checkpoint.verify(note, trust)
+    ours = checkpoint.origin == origin_of(trust, closing.event.tenant) and index == closing.event.tenant_seq
+    if not ours or not proves_inclusion(closing.envelope.payload, index, checkpoint.size, hashes, checkpoint.root):
+        raise NotVerified("altered", PROOF, "it was altered: it does not prove that this manifest is in the log")
+    return checkpoint
+
+
+def _outputs(folder: Path, job: Job, *, may_be_absent: bool) -> int:
+    outputs = job.outputs.values() if job.state is State.PUBLISHED else ()
+    expected = {file.name: file.sha256 for files in outputs for file in files}
+    present = sorted(path.name for path in folder.iterdir() if _OUTPUT_NAME.fullmatch(path.name))
+    for name in present:
+        if name not in expected:
+            raise NotVerified("altered", name, "it was added: the manifest does not name it")
+        with (folder / name).open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != expected[name]:
+                raise NotVerified("altered", name, "it was altered: its SHA-256 is not the one in the manifest")
+    if (missing := sorted(expected.keys() - set(present))) and not may_be_absent:
+        raise NotVerified("missing", missing[0], "it is missing. To check the evidence alone, pass --evidence-only")
+    return len(present)
+
+
+def _read(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / name).read_bytes()
+    except OSError as error:
+        raise NotVerified("missing", name, f"it cannot be read ({error.strerror})") from None
+
+
+@contextmanager
+def _blaming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Untrusted as error:
+        raise NotVerified(error.code, where, str(error)) from None

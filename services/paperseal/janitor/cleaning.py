@@ -1,0 +1,114 @@
+"""What is removed from one tenant's part of the store, and when."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sqlalchemy import Engine, select
+
+from paperseal.bus.codec import decode
+from paperseal.core.events import Content
+from paperseal.core.job import Job
+from paperseal.core.reasons import Failure
+from paperseal.core.submission import Submission, is_plain_name
+from paperseal.runtime import metrics
+from paperseal.storage import layout
+from paperseal.storage.objects import Objects
+from paperseal.views import queries
+from paperseal.views.tables import jobs
+
+
+class Cleaner:
+    def __init__(self, objects: Objects, views: Engine, tenant: str) -> None:
+        self._objects = objects
+        self._views = views
+        self._tenant = tenant
+        self._cursors: dict[str, int] = {}
+
+    def carry_out_removals(self) -> None:
+        """Content goes only after the event that says so: a legal hold that came first then always wins."""
+        for seq, job in self._jobs_after("removal_seq"):
+            if job.erased:
+                self._objects.put(layout.tombstone(self._tenant, job.id), b"")
+                self._remove_submissions(job.id)
+            gone = tuple(layout.content(self._tenant, job.id, kind, "") for kind in job.expired)
+            for each in self._objects.list(layout.job_folder(self._tenant, job.id)):
+                if job.erased or each.key.startswith(gone):
+                    self._remove(each.key, "erased" if job.erased else "expired")
+            if job.erased:
+                self._objects.tidy(layout.job_folder(self._tenant, job.id), older_than_ms=2**62)
+            elif "originals" in job.expired:
+                self._remove_submissions(job.id)
+            self._advance("removal_seq", seq)
+
+    def sweep_closed_jobs(self, *, before_ms: int) -> None:
+        """Removes what failed attempts left. A closed job has no lease, and each is swept once."""
+        for seq, job in self._jobs_after("closed_seq"):
+            if (job.sealed_ms or 0) >= before_ms:
+                return
+            folder = layout.job_folder(self._tenant, job.id)
+            wanted = {layout.content(self._tenant, job.id, kind, sha256) for kind, sha256 in referenced(job)}
+            for each in self._objects.list(folder) if not job.held else ():
+                if each.key not in wanted:
+                    self._remove(each.key, "unreferenced")
+            self._objects.tidy(folder, older_than_ms=before_ms)
+            self._advance("closed_seq", seq)
+
+    def sweep_inbox(self, *, before_ms: int) -> None:
+        """An upload stays until it has expired, and until its job's manifest is durable."""
+        needed: set[str] = set()
+        for each in self._objects.list(layout.envelope(self._tenant)):
+            with self._views.connect() as db:
+                job = queries.job(db, self._tenant, each.key.split("/")[-2])
+            if job and job.erased:
+                self._remove_submissions(job.id)
+            elif job and (job.manifest_sha256 is None or job.held):
+                needed.update(self._uploads_of(each.key))
+            elif each.modified_ms < before_ms:
+                self._remove(each.key, "unreferenced")
+        for each in self._objects.list(layout.inbox(self._tenant)):
+            if each.modified_ms < before_ms and each.key not in needed:
+                self._remove(each.key, "unreferenced")
+        for folder in (layout.inbox(self._tenant), layout.envelope(self._tenant)):
+            self._objects.tidy(folder, older_than_ms=before_ms)
+
+    def _remove_submissions(self, job_id: str) -> None:
+        for each in list(self._objects.list(layout.envelope(self._tenant, job_id))):
+            for key in (*self._uploads_of(each.key), each.key):
+                self._remove(key, "erased")
+
+    def _uploads_of(self, envelope_key: str) -> list[str]:
+        submission = decode(self._objects.get(envelope_key), Submission)
+        return [layout.inbox(self._tenant, each.ref) for each in submission.uploads if is_plain_name(each.ref)]
+
+    def _remove(self, key: str, why: str) -> None:
+        self._objects.delete(key)
+        metrics.removed_objects.labels(why).inc()
+
+    def _jobs_after(self, column: str) -> Iterator[tuple[int, Job]]:
+        seq = jobs.c[column]
+        while True:
+            query = select(seq, jobs.c.folded).where(jobs.c.tenant == self._tenant, seq > self._cursor(column))
+            with self._views.connect() as db:
+                rows = db.execute(query.order_by(seq).limit(100)).all()
+            if not rows:
+                return
+            yield from ((number, Job.model_validate_json(folded)) for number, folded in rows)
+
+    def _cursor(self, column: str) -> int:
+        if column not in self._cursors:
+            stored = self._objects.get_if_present(layout.janitor_cursor(self._tenant, column))
+            self._cursors[column] = int(stored or -1)
+        return self._cursors[column]
+
+    def _advance(self, column: str, seq: int) -> None:
+        self._cursors[column] = seq
+        # On a full disk the removals matter more than the note of them. Done twice, they do no harm.
+        with suppress(Failure):
+            self._objects.put(layout.janitor_cursor(self._tenant, column), str(seq).encode())
+
+
+def referenced(job: Job) -> Iterator[tuple[Content, str]]:
+    reviewed = (job.approval and job.approval.corrections_sha256, job.note_sha256)
+    yield from (("originals", each) for each in (*job.inputs, job.request.details_sha256) if each)
+    yield from (("results", each) for each in (*job.results.values(), *reviewed) if each)
+    yield from (("outputs", file.sha256) for files in job.outputs.values() for file in files)

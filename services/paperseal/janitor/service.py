@@ -1,0 +1,88 @@
+"""Two loops: a quick one for erasure and retention, and a slow one for what nothing refers to."""
+
+from collections.abc import Callable
+
+import structlog
+from confluent_kafka import KafkaException
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
+
+from paperseal.bus.sender import Sender
+from paperseal.core.commands import Command
+from paperseal.core.events import Expired
+from paperseal.core.job import Job
+from paperseal.core.reasons import Failure
+from paperseal.core.retention import expiries
+from paperseal.janitor.cleaning import Cleaner
+from paperseal.janitor.horizon import horizon_ms
+from paperseal.runtime import metrics
+from paperseal.runtime.service import Service, now_ms
+from paperseal.storage.objects import Objects
+from paperseal.views.database import connect
+from paperseal.views.tables import jobs, logs
+
+REMOVALS_EVERY_S = 2
+
+
+def serve(service: Service) -> None:
+    janitor = Janitor(service)
+    sweeper = service.spawn(lambda: _repeat(service, "objects", janitor.sweep, service.settings.janitor_interval_s))
+    service.health.ready()
+    _repeat(service, "removals", janitor.remove, REMOVALS_EVERY_S)
+    sweeper.join(5)
+    janitor.close()
+
+
+def _repeat(service: Service, area: str, chore: Callable[[], bool], every_s: int) -> None:
+    due_ms = now_ms() + every_s * 1000
+    metrics.cleanup_lag.labels(area).set_function(lambda: max(0, now_ms() - due_ms) / 1000)
+    pause_s = min(every_s, REMOVALS_EVERY_S)
+    while not service.stopping.wait(pause_s):
+        service.health.progress(area, next_within_s=every_s + 6 * 3600)
+        try:
+            done = chore()
+        except (Failure, DBAPIError, KafkaException):
+            structlog.get_logger().exception("cleaning_put_off", area=area)
+            done = False
+        pause_s = every_s if done else min(every_s, 30)
+        if done:
+            due_ms = now_ms() + every_s * 1000
+
+
+class Janitor:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._objects = Objects(service.settings.store_url)
+        self._views = connect(service.settings.database_url)
+        self._sender = Sender(service.settings, service.signer)
+        self._cleaners: dict[str, Cleaner] = {}
+
+    def remove(self) -> bool:
+        with self._views.connect() as db:
+            due = db.scalars(select(jobs.c.folded).where(jobs.c.expires_ms <= now_ms()).limit(200)).all()
+        for job in map(Job.model_validate_json, due):
+            for content in (content for content, at_ms in expiries(job).items() if at_ms <= now_ms()):
+                body = Expired(content=content)
+                self._sender.command(Command(tenant=job.tenant, job=job.id, actor=self._service.actor, body=body))
+        for cleaner in self._each_tenant():
+            cleaner.carry_out_removals()
+        return True
+
+    def sweep(self) -> bool:
+        if (horizon := horizon_ms(self._service, self._views)) is None:
+            return False
+        before_ms = horizon - self._service.settings.upload_expiry_s * 1000
+        for cleaner in self._each_tenant():
+            cleaner.sweep_inbox(before_ms=before_ms)
+            cleaner.sweep_closed_jobs(before_ms=before_ms)
+        return True
+
+    def close(self) -> None:
+        self._sender.close()
+
+    def _each_tenant(self) -> list[Cleaner]:
+        """A halted tenant's views are incomplete, so nothing of its is touched."""
+        with self._views.connect() as db:
+            halted_at = dict(db.execute(select(logs.c.tenant, logs.c.halted_at)).tuples().all())
+        names = [name for name in {*halted_at, *self._service.policy().tenants} if halted_at.get(name) is None]
+        return [self._cleaners.setdefault(name, Cleaner(self._objects, self._views, name)) for name in names]

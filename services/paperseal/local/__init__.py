@@ -1,0 +1,1 @@
+"""The whole system on one machine: its files, its broker, and the parent of its processes."""

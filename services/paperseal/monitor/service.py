@@ -1,0 +1,90 @@
+"""Keeps the timings of the last minutes in a Faust table, whose changelog brings them back after a restart."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any
+
+import faust
+
+from paperseal.bus.codec import decode
+from paperseal.core.latency import summarise
+from paperseal.core.reasons import Failure
+from paperseal.core.timeline import Timing
+from paperseal.runtime import metrics
+from paperseal.runtime.service import Service, now_ms
+from paperseal.runtime.settings import Settings
+
+PRUNE_EVERY_MS = 60_000
+START_TIMEOUT_S = 90
+
+
+def serve(service: Service) -> None:
+    asyncio.run(_run(service))
+
+
+async def _run(service: Service) -> None:
+    app = _create_app(service.settings)
+    starting = asyncio.create_task(asyncio.wait_for(app.start(), START_TIMEOUT_S))
+    while not service.stopping.is_set():
+        service.health.progress("telemetry")
+        if starting.done():
+            starting.result()
+            service.health.ready()
+        if app.crashed:
+            raise RuntimeError("Faust crashed")
+        await asyncio.sleep(0.5)
+    await asyncio.wait_for(app.stop(), 10)
+
+
+def _create_app(settings: Settings) -> Any:
+    app: Any = faust.App(
+        settings.topic("monitor"),
+        broker=[f"kafka://{address}" for address in settings.kafka()["bootstrap.servers"].split(",")],
+        store="memory://",
+        datadir=settings.state_dir / "monitor",
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        topic_partitions=settings.partitions,
+        # Faust's assignor fails on a static member, so after a kill the old session has to run out.
+        broker_session_timeout=6,
+        broker_heartbeat_interval=2,
+        stream_recovery_delay=0,
+        web_bind=settings.host,
+        web_host=settings.host,
+        web_port=settings.port,
+    )
+    telemetry = app.topic(settings.topic("telemetry"), key_serializer="raw", value_serializer="raw")
+    changelog = app.topic(settings.topic("telemetry.window"), acks=False, key_type=str, key_serializer="json")
+    # Keyed by job, so a timing that is delivered twice counts once.
+    window = app.Table("window", changelog_topic=changelog, key_type=str)
+    pruned_ms: defaultdict[str, int] = defaultdict(int)
+
+    def keys_of(tenant: str, *, recent: bool) -> list[str]:
+        since_ms = now_ms() - settings.monitor_window_s * 1000
+        return [
+            key
+            for key, each in window.items()
+            if each["tenant"] == tenant and (each["published_ms"] >= since_ms) == recent
+        ]
+
+    async def collect(stream: Any) -> None:
+        async for value in stream:
+            try:
+                timing = decode(value, Timing)
+            except Failure:
+                metrics.bad_records.labels("telemetry").inc()
+                continue
+            window[timing.job] = timing.model_dump(mode="json")
+            # Faust writes a deletion to the partition of the record in hand, so only this tenant's keys may go.
+            if now_ms() - pruned_ms[timing.tenant] > PRUNE_EVERY_MS:
+                pruned_ms[timing.tenant] = now_ms()
+                for key in keys_of(timing.tenant, recent=False):
+                    del window[key]
+
+    async def latency(view: Any, _request: Any, tenant: str) -> Any:
+        timings = [Timing.model_validate(window[key]) for key in keys_of(tenant, recent=True)]
+        return view.json(summarise(timings, window_s=settings.monitor_window_s).model_dump(mode="json"))
+
+    app.agent(telemetry)(collect)
+    app.page("/tenants/{tenant}")(latency)
+    return app

@@ -1,0 +1,1 @@
+"""Reads pages: words, boxes, confidence, blank and separator pages."""

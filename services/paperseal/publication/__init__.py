@@ -1,0 +1,1 @@
+"""Assembles each output, stores it, and checks its size and digest."""

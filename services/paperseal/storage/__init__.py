@@ -1,0 +1,1 @@
+"""Where content lives: the object store, and scratch space on a worker."""

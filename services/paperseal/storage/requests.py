@@ -1,0 +1,21 @@
+"""Two small objects that answer for a job before the views can: which request owns its id, and that it exists."""
+
+from paperseal.core.submission import Submission
+from paperseal.storage import layout
+from paperseal.storage.objects import Objects
+
+
+def bind_key(objects: Objects, submission: Submission) -> bool:
+    """False if the submission's idempotency key belongs to another request."""
+    if submission.idempotency_key_sha256 is None:
+        return True
+    request = submission.request_sha256.encode()
+    return objects.put_if_absent(layout.request(submission.tenant, submission.job), request) == request
+
+
+def record_promise(objects: Objects, submission: Submission) -> None:
+    objects.put_if_absent(layout.promise(submission.tenant, submission.job), b"")
+
+
+def was_promised(objects: Objects, tenant: str, job: str) -> bool:
+    return objects.exists(layout.promise(tenant, job))

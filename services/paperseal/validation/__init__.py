@@ -1,0 +1,1 @@
+"""Judges the results against the policy of the job. It never repairs one."""

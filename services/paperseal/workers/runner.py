@@ -1,0 +1,133 @@
+"""Runs a stage's tasks: claim, start at once, renew while working, and report."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import structlog
+
+from paperseal.bus.sender import Sender
+from paperseal.core.commands import Claim, Command, Fail, Renew
+from paperseal.core.events import Lease, Outcome
+from paperseal.core.reasons import Failure, Reason
+from paperseal.core.tasks import Task
+from paperseal.runtime import metrics
+from paperseal.runtime.errors import UserError
+from paperseal.runtime.service import Service, now_ms
+from paperseal.storage.objects import Objects, storage_faults
+from paperseal.storage.scratch import Scratch
+from paperseal.workers.inbox import Inbox
+from paperseal.workers.work import Handler, Work
+
+log = structlog.get_logger()
+
+SWEEP_EVERY_S = 5
+
+
+@dataclass
+class _Held:
+    task: Task
+    lease: Lease
+    deadline: float
+    renewed: float
+
+
+class Runner:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self.sender = Sender(service.settings, service.signer)
+        self.objects = Objects(service.settings.store_url)
+        self._scratch = Scratch(service.settings.scratch_dir, expiry_s=service.settings.scratch_expiry_s)
+        self._inbox = Inbox(service)
+        self._held: dict[int, _Held] = {}
+
+    def serve(
+        self, make_handler: Callable[[], Handler], *, warm_slots: int, also_ready: Callable[[], bool] = lambda: True
+    ) -> None:
+        service = self._service
+        receiver = service.spawn(self._inbox.receive)
+        warmed = [threading.Event() for _ in range(service.settings.slots)]
+        slots = [
+            service.spawn(partial(self._slot, number, make_handler(), done, eager=number < warm_slots))
+            for number, done in enumerate(warmed)
+        ]
+        self.sender.warm("commands")
+        next_sweep, ready = 0.0, False
+        # After SIGTERM the slots finish what they hold, and their leases are renewed until they have.
+        while running := [slot for slot in slots if slot.is_alive()]:
+            running[0].join(0.5 if ready else 0.05)
+            if ready := self._inbox.joined.is_set() and all(each.is_set() for each in warmed) and also_ready():
+                service.health.ready()
+            self._renew()
+            if time.monotonic() > next_sweep:
+                self._scratch.sweep()
+                next_sweep = time.monotonic() + SWEEP_EVERY_S
+        receiver.join()
+        self._inbox.close()
+        self._scratch.clear_idle()
+
+    def _slot(self, number: int, handler: Handler, warmed: threading.Event, *, eager: bool) -> None:
+        try:
+            if eager:
+                _warm(handler)
+            warmed.set()
+            while not self._service.stopping.is_set():
+                self._service.health.progress(f"slot-{number}")
+                if task := self._inbox.take():
+                    self._service.health.progress(f"slot-{number}", next_within_s=task.deadline_s + 120)
+                    self._run(number, task, handler)
+                    self._inbox.finished(task)
+        finally:
+            handler.close()
+
+    def _run(self, slot: int, task: Task, handler: Handler) -> None:
+        lease = Lease(stage=task.stage, task=task.task, attempt=task.attempt, claim=secrets.token_hex(16))
+        started, started_ms = time.monotonic(), now_ms()
+        held = _Held(task, lease, deadline=started + task.deadline_s, renewed=started)
+        self._send(held, Claim())
+        self._held[slot] = held
+        report = self._attempt(task, handler, held.deadline)
+        # A report that is lost only lets the lease run out, so nothing waits for its acknowledgement.
+        self._send(held, report)
+        del self._held[slot]
+        metrics.task_seconds.labels(task.stage).observe(time.monotonic() - started)
+        outcome = report.reason.value if isinstance(report, Fail) else report.kind
+        facts: dict[str, Any] = {"tenant": task.tenant, "task": task.task, "attempt": task.attempt, "outcome": outcome}
+        self._service.tracer.span(task.stage, task.job, started_ms, now_ms(), **facts)
+        if isinstance(report, Fail):
+            metrics.task_failures.labels(task.stage, report.reason).inc()
+            log.warning("task_failed", job=task.job, **facts)
+
+    def _attempt(self, task: Task, handler: Handler, deadline: float) -> Outcome | Fail:
+        try:
+            with storage_faults(), self._scratch.folder(task.job) as folder:
+                return handler.run(Work(task, self.objects, folder, deadline))
+        except Failure as failure:
+            if failure.reason is Reason.DISK_FULL:
+                self._scratch.clear_idle()
+            return Fail(reason=failure.reason, input=failure.input_index)
+        except Exception:
+            log.exception("task_crashed", job=task.job)
+            return Fail(reason=Reason.INTERNAL_ERROR)
+
+    def _renew(self) -> None:
+        now = time.monotonic()
+        for held in list(self._held.values()):
+            if now < held.deadline and now - held.renewed > held.task.request.policy.lease_s / 4:
+                held.renewed = now
+                self._send(held, Renew())
+
+    def _send(self, held: _Held, body: Claim | Renew | Fail | Outcome) -> None:
+        task, actor = held.task, self._service.actor
+        self.sender.command(Command(tenant=task.tenant, job=task.job, actor=actor, lease=held.lease, body=body))
+
+
+def _warm(handler: Handler) -> None:
+    try:
+        handler.warm()
+    except Failure as failure:
+        raise UserError(f"A child process did not start ({failure.reason}). Run `paperseal doctor`.") from None
