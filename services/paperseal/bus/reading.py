@@ -1,6 +1,6 @@
 """Consumers. None of them reads an uncommitted record, and none commits an offset that it was not told to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import structlog
@@ -63,7 +63,8 @@ def read_to_end(
     try:
         consumer.assign([TopicPartition(settings.topic(topic), partition, start)])
         while True:
-            for message in [*consumer.consume(500, 0)] or [consumer.poll(60)]:
+            waiting: Sequence[Message | None] = consumer.consume(500, 0)
+            for message in waiting or [consumer.poll(60)]:
                 if message is None:
                     raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
                 if (error := message.error()) is None:

@@ -37,6 +37,7 @@ async def _run(service: Service) -> None:
 
 
 def _create_app(settings: Settings) -> Any:
+    settings.state_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     app: Any = faust.App(
         settings.topic("monitor"),
         broker=[f"kafka://{address}" for address in settings.kafka()["bootstrap.servers"].split(",")],

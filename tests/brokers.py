@@ -1,0 +1,73 @@
+"""The broker that most tests share. Each deployment has its own topic prefix on it."""
+
+import os
+import socket
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.harness import eventually
+
+from paperseal.local.broker import Broker, fetch_jars, free_ports
+from paperseal.local.programs import require_programs
+from paperseal.local.supervisor import Supervisor
+
+IMAGE = "apache/kafka:4.4.0"
+# The cleaner must look at once, so that a test can force a compaction.
+SETTINGS = {"log.cleaner.backoff.ms": "500"}
+
+
+def docker_has_kafka():
+    if not os.environ.get("DOCKER_HOST") and not Path("/var/run/docker.sock").exists():
+        return False
+    import docker
+
+    with suppress(docker.errors.DockerException, OSError):
+        return bool(docker.from_env().images.pull(IMAGE))
+    return False
+
+
+@contextmanager
+def broker_in_docker():
+    from testcontainers.core.container import DockerContainer
+
+    (port,) = free_ports(1)
+    properties = SETTINGS | {
+        "node.id": "1",
+        "process.roles": "broker,controller",
+        "listeners": "PLAINTEXT://:9092,CONTROLLER://:9093",
+        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port}",
+        "controller.listener.names": "CONTROLLER",
+        "controller.quorum.voters": "1@localhost:9093",
+        "offsets.topic.replication.factor": "1",
+        "transaction.state.log.replication.factor": "1",
+        "transaction.state.log.min.isr": "1",
+        "group.initial.rebalance.delay.ms": "0",
+        "auto.create.topics.enable": "false",
+    }
+    container = DockerContainer(IMAGE).with_bind_ports(9092, port)
+    for name, value in properties.items():
+        container.with_env("KAFKA_" + name.upper().replace(".", "_"), value)
+    with container:
+        eventually(lambda: b"Kafka Server started" in container.get_logs()[0])
+        yield f"127.0.0.1:{port}"
+
+
+@contextmanager
+def local_broker(folder):
+    require_programs("java", "mvn")
+    fetch_jars()
+    port, controller_port = free_ports(2)
+    broker = Broker(folder, port, controller_port, **SETTINGS)
+    broker.prepare()
+    supervisor = Supervisor(folder / "logs", say=print)
+    try:
+        supervisor.start("kafka", broker.command, os.environ, folder=folder)
+        eventually(lambda: listens(port))
+        yield broker.bootstrap
+    finally:
+        supervisor.close()
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import settings
+from tests.brokers import broker_in_docker, docker_has_kafka, local_broker
+from tests.harness import Deployment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with broker_in_docker() if docker_has_kafka() else local_broker(tmp_path_factory.mktemp("kafka")) as bootstrap:
+        yield bootstrap
+
+
+@pytest.fixture(scope="session")
+def system(kafka, tmp_path_factory):
+    """One deployment for all the tests that do it no harm. A test that needs quiet adds a tenant of its own."""
+    deployment = Deployment(tmp_path_factory.mktemp("system"), kafka)
+    try:
+        yield deployment.start()
+    finally:
+        deployment.stop()
+
+
+@pytest.fixture
+def deploy(request, tmp_path):
+    """Makes deployments that last for one test. They are not started."""
+    made = []
+
+    def make(*, own_broker=False, **settings):
+        bootstrap = None if own_broker else request.getfixturevalue("kafka")
+        made.append(Deployment(tmp_path / f"home{len(made)}", bootstrap, **settings))
+        return made[-1]
+
+    yield make
+    for deployment in made:
+        deployment.stop()
