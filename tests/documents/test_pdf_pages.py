@@ -103,7 +103,8 @@ def as_a_pattern():
         "<</Subtype/Image/Width 1000/Height 600/BitsPerComponent 8/ColorSpace/DeviceGray>>",
         picture().tobytes(),
     )
-    entries = f"/PatternType 1/PaintType 1/TilingType 1/BBox[0 0 360 216]/XStep 360/YStep 216/Resources<</XObject<</I {image} 0 R>>>>"
+    entries = "/PatternType 1/PaintType 1/TilingType 1/BBox[0 0 360 216]/XStep 360/YStep 216"
+    entries += f"/Resources<</XObject<</I {image} 0 R>>>>"
     pattern = add_object(document, f"<<{entries}>>", b"360 0 0 216 0 0 cm /I Do")
     document.xref_set_key(document[0].xref, "Resources/Pattern", f"<</P {pattern} 0 R>>")
     return document
@@ -253,6 +254,18 @@ def test_an_old_text_layer_is_replaced(desk, kind, rotate):
 def test_an_old_text_layer_is_kept_without_ocr(desk):
     result = desk.process(with_old_layer("invisible"), ocr=False)
     assert result.found == result.text.split() == ["qzx", "wrong", "layer"] * 3
+
+
+def test_stray_signs_from_an_earlier_pass_leave_a_sheet_blank(desk):
+    document = scanned(picture([""]))
+    document[0].insert_text((36, 50), "~ . i", render_mode=3)
+    assert desk.process(document).page.blank
+
+
+def test_typed_text_does_not_vouch_for_a_bad_scan_pasted_under_it(either_desk):
+    document = digital(["Notes typed above the picture of the letter"] * 20, size=(612, 792))
+    document[0].insert_image((100, 520, 460, 736), stream=encode(picture(dpi=32).resize((1000, 600))))
+    assert either_desk.process(document).needs_review
 
 
 def test_our_own_output_is_not_doubled(desk):

@@ -86,6 +86,7 @@ LOOKS = {
     "dark heading": with_a_dark_heading,
     "faded": lambda: noisy(picture().point(lambda shade: 195 + shade * 0.17), 2),
     "grainy": lambda: noisy(picture().point(lambda shade: 40 + shade * 0.7), 14),
+    "coarse and grainy": lambda: noisy(picture(dpi=100), 14),
     "cutting with no margins": lambda: picture().crop(ImageOps.invert(picture()).getbbox()),
     "poster": lambda: picture(dpi=1000),
 }
@@ -170,6 +171,29 @@ def test_a_printed_heading_does_not_hide_unread_writing(either_desk):
     sheet.paste(picture())
     result = either_desk.process(scanned(sheet))
     assert "Referral" in result.found
+    assert result.needs_review
+
+
+def test_a_fax_header_does_not_hide_a_handwritten_note(either_desk):
+    document = scanned(scribbles(6))
+    document[0].insert_text((20, 20), "From Heron Bay Clinic 555-0142 on 03/04/2026 at 10:15, page 2 of 2", fontsize=8)
+    assert either_desk.process(document).needs_review
+
+
+def soft_photograph():
+    return Image.fromarray(np.random.default_rng(4).integers(120, 250, (4, 3), np.uint8)).resize((900, 1200))
+
+
+def drawing_to_the_edge():
+    sheet = Image.new("L", (900, 1200), 255)
+    ImageDraw.Draw(sheet).line([(0, 0), (700, 300), (100, 600), (899, 1100)], fill=0, width=6)
+    return sheet
+
+
+@pytest.mark.parametrize("make", [soft_photograph, drawing_to_the_edge])
+def test_a_picture_with_no_writing_is_not_blank(desk, make):
+    result = desk.process(encode(make()))
+    assert not result.page.blank
     assert result.needs_review
 
 

@@ -26,6 +26,14 @@ def test_a_separator_counts_only_when_asked_for(desk):
     assert not desk.process(SHEET).page.separator
 
 
+def test_a_page_printed_on_the_back_of_a_separator_is_kept(desk):
+    showing_through = 1 - 0.15 * (1 - np.asarray(rendered(SHEET))[:, ::-1] / 255)
+    page = Image.fromarray((np.asarray(picture(size=(595, 792))) * showing_through).astype(np.uint8))
+    result = desk.process(scanned(page), find_separators=True)
+    assert not result.page.separator
+    assert "Referral" in result.found
+
+
 @pytest.mark.parametrize("kind", [zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.Code128])
 def test_other_barcodes_are_not_separators(desk, kind):
     image = picture(size=(612, 400))

@@ -1,5 +1,6 @@
 """Image files as pages: which frames count, how large they are on paper, and their pixels the right way up."""
 
+import errno
 import io
 import math
 import struct
@@ -28,7 +29,7 @@ def decoding() -> Iterator[None]:
             warnings.simplefilter("ignore")
             yield
     except (OSError, SyntaxError, ValueError, EOFError, TypeError, LookupError, RuntimeError, struct.error) as error:
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # A seek to a damaged offset.
             raise
         cut_short = isinstance(error, EOFError) or any(sign in str(error).lower() for sign in ("truncated", "end of"))
         raise Failure(Reason.TRUNCATED if cut_short else Reason.INVALID_DOCUMENT) from None

@@ -56,9 +56,8 @@ class Reader:
         if ink and ink.without_faint and not separator and self._is_show_through(ink, languages):
             ink = ink.without_faint
         if not ocr or separator or ink is None or not needs_ocr(sheet, ink):
-            page = without_ocr(sheet, ink, separator=separator, keep_hidden=not ocr or ink is None or ink.is_empty)
-            return page.model_copy(update={"unread": ocr and not (page.words or page.blank or separator)})
-        return with_ocr(sheet, ink, self._engines.read(ink, profile=profile, languages=languages))
+            return without_ocr(sheet, ink, ocr=ocr, separator=separator)
+        return with_ocr(sheet, self._engines.read(ink, profile=profile, languages=languages))
 
     def _is_show_through(self, ink: Ink, languages: tuple[str, ...]) -> bool:
         """Asked even of a job without OCR, in which a page that is called blank may be set aside."""

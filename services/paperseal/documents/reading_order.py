@@ -64,7 +64,7 @@ def _columns(pieces: list[_Piece[W]]) -> list[list[_Piece[W]]] | None:
     pieces = sorted(pieces, key=lambda piece: piece.box[1] + piece.box[3])
     best, most = None, 0
     for x in gutters[:_MOST_GUTTERS_TRIED]:
-        crossing = [index for index, piece in enumerate(pieces) if piece.box[0] < x < piece.box[2]]
+        crossing: list[int] = [index for index, piece in enumerate(pieces) if piece.box[0] < x < piece.box[2]]
         for before, after in zip([-1, *crossing], [*crossing, len(pieces)], strict=True):
             band = pieces[before + 1 : after]
             left, right = [p for p in band if p.box[2] <= x], [p for p in band if p.box[2] > x]

@@ -21,5 +21,7 @@ class Sheet:
     # Left by an earlier OCR pass. Nothing says that they are right.
     hidden_words: tuple[Word, ...] = ()
     has_hidden_text: bool = False
+    # Images cover most of the page.
+    is_scan: bool = False
     # It has text that names no characters, or operators that could not be run. Showing nothing does not make it blank.
     is_doubtful: bool = False

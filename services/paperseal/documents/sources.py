@@ -60,4 +60,4 @@ def _picture_sheet(pictures: Pictures, index: int, max_pixels: int) -> Sheet:
     if abs(stretch - 1) > 0.02:  # A fax has fewer lines than dots to the inch.
         size = (columns, round(rows * stretch)) if stretch > 1 else (round(columns / stretch), rows)
         grey = cv2.resize(grey, size, interpolation=cv2.INTER_LINEAR)
-    return Sheet(width, height, grey)
+    return Sheet(width, height, grey, is_scan=True)

@@ -1,7 +1,7 @@
 """Puts a page's digital and recognised words together, and says how far the result can be trusted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from paperseal.core.pages import Page, Turn, Word
 from paperseal.documents.geometry import area, overlap, quarter, turned
@@ -10,52 +10,54 @@ from paperseal.documents.ocr.recognition import Recognition
 from paperseal.documents.reading_order import in_reading_order
 from paperseal.documents.sheet import Sheet
 
-_SURE = 80
-# Fewer marks than this, beside more digital text, are a logo, a signature or a chart and not a scan.
-_ORNAMENT_GLYPHS = 60
-
-
-def without_ocr(sheet: Sheet, ink: Ink | None, *, separator: bool, keep_hidden: bool) -> Page:
-    words = _merged(sheet, list(sheet.words), list(sheet.hidden_words) if keep_hidden else [])
-    has_ink = ink is not None and not ink.is_empty
-    turn = 0 if has_ink else _turn_of_text(words)
-    return _page(sheet, turn, _turned(words, turn)).model_copy(
-        update={"blank": not (words or has_ink or separator or sheet.is_doubtful), "separator": separator}
-    )
+_SURE = 75
+_MOST_MISSED = 0.4
+# Fewer letters than this, beside more digital text, are a logo or a signature.
+_ORNAMENT_LETTERS = 60
+# On a scan, no more digital text than this is a fax header or a page number.
+_STAMP_CHARACTERS = 150
 
 
 def needs_ocr(sheet: Sheet, ink: Ink) -> bool:
     """The boxes and shading of a digital form are no reason to run an engine."""
-    is_decoration = sheet.words and len(ink.lettering) < 3 and not _fills_page(ink, _characters(sheet.words))
-    return not ink.is_empty and not is_decoration
+    return not ink.is_empty and not (_is_digital(sheet) and len(ink.lettering) < 3)
 
 
-def with_ocr(sheet: Sheet, ink: Ink, read: Recognition) -> Page:
-    sure = [word for word in read.words if word.confidence >= _SURE and sum(map(str.isalnum, word.text)) >= 2]
+def without_ocr(sheet: Sheet, ink: Ink | None, *, ocr: bool, separator: bool) -> Page:
+    has_ink = ink is not None and not ink.is_empty
+    # An earlier pass leaves a stray sign or two on a blank sheet. Real words mean that it saw more than we do.
+    keep_hidden = (has_ink and not ocr) or any(sum(map(str.isalnum, word.text)) >= 4 for word in sheet.hidden_words)
+    words = _merged(sheet, list(sheet.words), list(sheet.hidden_words) if keep_hidden else [])
+    turn = 0 if sheet.is_scan else _turn_of_text(words)
+    blank = not (words or has_ink or separator or sheet.is_doubtful)
+    verdict = {"blank": blank, "separator": separator, "unread": ocr and not (words or blank or separator)}
+    return _page(sheet, turn, _turned(words, turn)).model_copy(update=verdict)
+
+
+def with_ocr(sheet: Sheet, read: Recognition) -> Page:
     digital = _characters(sheet.words)
-    is_ornament = digital > read.glyphs and read.glyphs < _ORNAMENT_GLYPHS and not _fills_page(ink, digital)
     # A sideways picture does not turn a page of upright text.
-    turn = read.turn if _characters(read.words) > digital else _turn_of_text(list(sheet.words))
+    turn = _turn_of_text(sheet.words) if _is_digital(sheet) and digital > _characters(read.words) else read.turn
+    if _is_digital(sheet) and read.letters < min(digital, _ORNAMENT_LETTERS):
+        found = [word for word in read.words if word.confidence >= _SURE and sum(map(str.isalnum, word.text)) >= 2]
+        confidence, unread = (100 * digital + read.confidence * read.letters) / (digital + read.letters), False
+    else:
+        # Digital text has no say here, or a typed cover note would vouch for the bad scan pasted under it.
+        found, confidence = read.words, read.confidence
+        unread = not found or (read.letters >= 20 and read.missed_letters > _MOST_MISSED * read.letters)
     known = _turned(list(sheet.words), turn)
-    recognised = _turned(sure if is_ornament else read.words, quarter(turn - read.turn))
-    if known:
-        recognised = [word for word in recognised if not any(_repeats(word, other) for other in known)]
-    confidence = read.confidence
-    if is_ornament:
-        confidence = (100 * digital + read.confidence * read.glyphs) / (digital + read.glyphs)
-    unread = not is_ornament and (not read.words or (read.glyphs >= 20 and read.missed_glyphs > read.glyphs / 2))
+    found = [word for word in _turned(found, quarter(turn - read.turn)) if not any(_repeats(word, k) for k in known)]
     verdict = {
         "confidence": int(confidence),
         "unread": unread,
         "engine": read.engine,
-        "replaces_hidden_text": sheet.has_hidden_text,
+        "replaces_hidden_text": sheet.has_hidden_text and bool(found),
     }
-    return _page(sheet, turn, _merged(sheet, known, recognised, turn)).model_copy(update=verdict)
+    return _page(sheet, turn, _merged(sheet, known, found, turn)).model_copy(update=verdict)
 
 
-def _fills_page(ink: Ink, digital_characters: int) -> bool:
-    """Whether the digital text is only a stamp, such as a fax header, on a page whose content is the picture."""
-    return digital_characters < 100 and bool(ink.mask.mean() > 255 * 0.03)
+def _is_digital(sheet: Sheet) -> bool:
+    return _characters(sheet.words) > (_STAMP_CHARACTERS if sheet.is_scan else 0)
 
 
 def _page(sheet: Sheet, turn: Turn, words: list[Word]) -> Page:
@@ -82,7 +84,7 @@ def _merged(sheet: Sheet, known: list[Word], more: list[Word], turn: int = 0) ->
     return in_reading_order(words, aspect=sheet.height / sheet.width if turn % 180 else sheet.width / sheet.height)
 
 
-def _turn_of_text(words: list[Word]) -> Turn:
+def _turn_of_text(words: Sequence[Word]) -> Turn:
     """A digital page is shown as its author meant, unless all of its text is on its side."""
     angles = Counter(word.angle for word in words)
     return quarter(-next(iter(angles))) if len(angles) == 1 and len(words) >= 10 else 0

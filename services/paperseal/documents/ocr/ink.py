@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from paperseal.documents.ocr.lighting import ink_on_white, shrunk
+from paperseal.documents.ocr.lighting import ink_on_white, shrunk, without_grain
 from paperseal.documents.sheet import Grey
 
 Boxes = NDArray[np.int32]  # Rows of left, top, width, height.
@@ -58,6 +58,12 @@ class Ink:
         """The glyphs that stand in lines, as dust and halftone dots do not."""
         return self.glyphs[self._runs[self.sideways][1]]
 
+    @cached_property
+    def letters(self) -> NDArray[np.float64]:
+        """How many letters each mark of the lettering stands for. Blur and joined handwriting run them together."""
+        along, across = (self.lettering[:, side] for side in ((3, 2) if self.sideways else (2, 3)))
+        return cast(NDArray[np.float64], np.where(across >= 4, np.maximum(1, along / across), 1))
+
     def skew(self, *, sideways: bool) -> float:
         """Degrees clockwise by which the lines slope: the angle at which the glyphs fall into the sharpest rows."""
         glyphs = self.glyphs[:: len(self.glyphs) // 1500 + 1]
@@ -78,12 +84,29 @@ class Ink:
 
 
 def measure(grey: Grey) -> Ink:
-    pixels = ink_on_white(grey)
+    ink = _writing(ink_on_white(grey))
+    if ink.without_faint and ink.without_faint.is_empty and _is_picture(grey, ink.without_faint):
+        return replace(ink, without_faint=None)
+    return replace(ink, has_figure=True) if ink.is_empty and _is_picture(grey, ink) else ink
+
+
+def _is_picture(grey: Grey, ink: Ink) -> bool:
+    """Evening the light wipes out a soft photograph, and a drawing that reaches the edge looks like a lid's shadow."""
+
+    def middle(image: Grey) -> Grey:
+        rows, columns = (side // 8 for side in image.shape)
+        return image[rows : image.shape[0] - rows, columns : image.shape[1] - columns]
+
+    dark, light = np.percentile(middle(shrunk(grey, 10_000)[0]), (2, 98))
+    return bool(light - dark > 50 or light < 100 or middle(ink.mask).mean() > 255 * 0.005)
+
+
+def _writing(pixels: Grey) -> Ink:
     small, factor = shrunk(pixels, _MOST_PIXELS)
     level = min(max(cv2.threshold(small, 0, 255, cv2.THRESH_OTSU)[0], 128), 255 - _CLEAR)
     ink = _marks(pixels, small, factor, level)
     if len(ink.lettering) >= 12 and _darkness(small, ink.lettering) < min(level - 30, 150):
-        return ink
+        return replace(ink, pixels=without_grain(pixels))
     if ink.is_empty:
         ink = _marks(pixels, small, factor, 255 - _CLEAR)
     # Look for pale writing. Smoothing keeps the paper's grain out of it.
@@ -126,7 +149,7 @@ def _marks(pixels: Grey, small: Grey, factor: int, level: float) -> Ink:
     kept = ~edge & ~hole & ~streak & (long >= 4) & (area >= 6)
     largest = max(page * 0.12, 150)
     glyphs = stats[kept & (short <= largest), :4]
-    figure = (kept & (long > page * 0.04)) | (edge & (short > page * 0.2) & (area > 0.25 * rows * columns))
+    figure = kept & (long > page * 0.04)
     ink = Ink(pixels, cast(Boxes, glyphs), mask, factor, bool(figure.any()))
     # Dust, and the dashes of a broken streak: specks and hairlines that make no word.
     specks = (glyphs[:, 2:].max(axis=1) < min(page * 0.008, 12)) | (is_full_page & (glyphs[:, 2:].min(axis=1) <= 2))

@@ -26,6 +26,14 @@ def ink_on_white(grey: Grey) -> Grey:
     return _evenly_lit(_with_panels_inverted(grey))
 
 
+def without_grain(grey: Grey) -> Grey:
+    """Makes the paper pure white, since Tesseract finds letters in its noise. The palest marks go with it."""
+    step = max(1, round(np.sqrt(grey.size / _THUMBNAIL_PIXELS)))
+    paper, darker = np.percentile(grey[::step, ::step], (60, 30))
+    white = max(190, paper - 3.5 * (paper - darker))
+    return grey if white > 250 else cast(Grey, cv2.convertScaleAbs(grey, alpha=255 / white))
+
+
 def _is_light_on_dark(grey: Grey) -> bool:
     """Whether the fine detail is lighter than what surrounds it. A white receipt on a dark desk is not."""
     step = max(1, round(np.sqrt(grey.size / 400_000)))

@@ -14,7 +14,8 @@ from paperseal.documents.ocr.engine import Found, Layout, mean_confidence, model
 from paperseal.documents.ocr.networks import Networks, Scores
 from paperseal.documents.sheet import Grey
 
-REVIEW_BELOW = 95
+# docs/documents.md has the pages that this stops and lets through.
+REVIEW_BELOW = 92
 
 # The recipe makes the median glyph 14 pixels high, and lines are found best at half that.
 _DETECTION_SHRINK = 2
@@ -24,7 +25,6 @@ _PIXEL_THRESHOLD, _LINE_THRESHOLD = 0.3, 0.5
 _GROWTH = 1.6
 _LINE_HEIGHT, _STEP = 48, 8
 _WIDEST_LINE = 4096
-_SQUEEZE = 1.0
 _SPACE_THRESHOLD = 0.3
 
 
@@ -89,19 +89,19 @@ class PpOcr:
             x, y, right, bottom = max(0, x - 8), max(0, y - 8), x + width + 8, y + height + 8
             inked = tile[y:bottom, x:right]
             rows, columns = inked.shape
-            found = self._networks.text_map(np.pad(inked, ((0, -rows % 128), (0, -columns % 128)), constant_values=255))
+            found = self._networks.text_map(np.pad(inked, ((0, -rows % 256), (0, -columns % 256)), constant_values=255))
             target = scores[top + y : top + y + rows, left + x : left + x + columns]
             np.maximum(target, found[:rows, :columns], out=target)
         return scores
 
     def _words(self, image: Grey, line: _Line, number: int) -> Iterator[Found]:
-        width = int(min(max(_SQUEEZE * line.length * _LINE_HEIGHT / line.thickness, 2 * _STEP), _WIDEST_LINE))
+        width = int(min(max(line.length * _LINE_HEIGHT / line.thickness, 2 * _STEP), _WIDEST_LINE))
         cos, sin = np.cos(np.radians(line.angle)), np.sin(np.radians(line.angle))
         axes = np.array([(cos, -sin), (sin, cos)]) * (line.length / width, line.thickness / _LINE_HEIGHT)
         to_image = np.column_stack([axes, (line.x, line.y) - axes @ (width / 2, _LINE_HEIGHT / 2)])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         crop = cv2.warpAffine(image, to_image, (width, _LINE_HEIGHT), flags=flags, borderValue=(255,))
-        padding = -width % (32 if width < 256 else 64 if width < 1024 else 128)
+        padding = -width % (32 if width < 256 else 64 if width < 1024 else 128 if width < 2048 else 512)
         scores = self._networks.character_scores(np.pad(crop, ((0, 0), (0, padding)), constant_values=128))
         for word in _decoded(scores, self._networks.characters):
             left, top, right, bottom = word.box

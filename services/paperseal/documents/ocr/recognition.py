@@ -15,8 +15,9 @@ from paperseal.documents.ocr.view import view
 from paperseal.documents.reading_order import in_reading_order
 from paperseal.documents.sheet import Grey
 
-_WEAKEST_WORD, _GOOD_LINE = 30, 60
-_CLEAN_FROM, _CLEAN_MISSES = 88, 0.1
+_WEAKEST_WORD, _FAIR = 30, 60
+# Print is clean if Tesseract is this sure of it, and leaves no more than this share of the letters unread.
+_CLEAN_FROM, _CLEAN_MISSES = 92, 0.1
 _LEAST_SKEW = 0.7
 _MOST_ENLARGED = 4
 
@@ -27,9 +28,9 @@ class Recognition:
     words: list[Word]
     confidence: float
     engine: Engine
-    # Marks that look like lettering, and how many of them lie in no word.
-    glyphs: int
-    missed_glyphs: int
+    # How many letters the ink seems to hold, and how many of them lie in no word that was read well.
+    letters: int
+    missed_letters: int
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Recognisers:
             engine.describe(languages=("eng",), recipe="")
 
     def read(self, ink: Ink, *, profile: Profile, languages: tuple[str, ...]) -> Recognition:
-        glyph = ink.glyph_height(sideways=ink.sideways)
+        glyph, letters = ink.glyph_height(sideways=ink.sideways), int(ink.letters.sum())
         if profile == "fast" or self.pp_ocr is None or not is_latin(languages):
             attempt = _upright(ink, self.tesseract, tesseract_recipe(profile, glyph), languages)
         elif is_coarse(glyph):
@@ -60,10 +61,10 @@ class Recognisers:
         else:
             # On clean print Tesseract is as right and much quicker. Its own result shows whether the print was clean.
             attempt = _upright(ink, self.tesseract, tesseract_recipe(profile, glyph), languages)
-            if mean_confidence(attempt.found) < _CLEAN_FROM or attempt.missed > _CLEAN_MISSES * len(ink.lettering):
+            if mean_confidence(attempt.found) < _CLEAN_FROM or attempt.missed > _CLEAN_MISSES * letters:
                 attempt = _upright(ink, self.pp_ocr, PP_OCR, languages, attempt.turn)
         confidence = mean_confidence(attempt.found)
-        return Recognition(attempt.turn, attempt.words, confidence, attempt.engine, len(ink.lettering), attempt.missed)
+        return Recognition(attempt.turn, attempt.words, confidence, attempt.engine, letters, attempt.missed)
 
 
 def _upright(
@@ -116,8 +117,8 @@ def _worth_keeping(line: list[Found]) -> list[Found]:
 
     They are left out of the text, but not out of the page's confidence.
     """
-    least = 0 if mean_confidence(line) >= _GOOD_LINE else _WEAKEST_WORD
-    return [word for word in line if word.confidence >= (least if any(map(str.isalnum, word.text)) else _GOOD_LINE)]
+    least = 0 if mean_confidence(line) >= _FAIR else _WEAKEST_WORD
+    return [word for word in line if word.confidence >= (least if any(map(str.isalnum, word.text)) else _FAIR)]
 
 
 def _is_vertical(word: Found) -> bool:
@@ -136,8 +137,8 @@ def _is_mostly_vertical(words: list[Found]) -> bool:
 def _missed(ink: Ink, words: list[Word], turn: Turn) -> int:
     rows, columns = ink.mask.shape
     read = np.zeros((rows, columns), np.bool_)
-    for word in words:
+    for word in (word for word in words if word.confidence >= _FAIR):
         left, top, right, bottom = turned(word.box, -turn)
         read[int(top * rows) : int(bottom * rows) + 1, int(left * columns) : int(right * columns) + 1] = True
     x, y = (ink.lettering[:, :2] + ink.lettering[:, 2:] // 2).T
-    return int(np.count_nonzero(~read[y, x]))
+    return int(ink.letters[~read[y, x]].sum())

@@ -15,7 +15,8 @@ from paperseal.documents.tessdata import find_tessdata
 # Each worker has one core. OpenMP's threads would fight over it, and it reads this when Tesseract is loaded.
 os.environ["OMP_THREAD_LIMIT"] = "1"
 
-REVIEW_BELOW = 80
+# docs/documents.md has the pages that this stops and lets through.
+REVIEW_BELOW = 85
 
 _PAGE_MODES = {"page": 3, "sparse": 11, "lines": 6}
 # A level for each tile suits the uneven print of a fax, and one for the whole page suits clean type.

@@ -74,6 +74,9 @@ class Copier:
                 value.pop("Length", None)
                 if "Resources" in value:
                     value["Resources"] = self.used_resources(value["Resources"], [reference])
+            elif "CharProcs" in value and "Resources" in value:
+                glyphs = self.objects.dictionary(value["CharProcs"]).values()
+                value["Resources"] = self.used_resources(value["Resources"], list(glyphs))
             elif _goes_with_a_page(value):
                 return
         self._writer.add(self._translated(value), stream=stream, at=self._targets[reference])
@@ -83,7 +86,7 @@ def _goes_with_a_page(value: Dictionary) -> bool:
     """Pages, annotations and fields are written when their page is. Signatures and the catalogue never are."""
     if value.get("Type") in ("/Page", "/Pages", "/Catalog", "/Annot") or "ByteRange" in value:
         return True
-    is_field = "FT" in value or ("T" in value and "S" not in value and not {"Kids", "Parent"}.isdisjoint(value))
+    is_field = value.get("FT") in ("/Tx", "/Btn", "/Ch", "/Sig") or {"T", "Kids"} <= value.keys()
     return is_field or {"Subtype", "Rect"} <= value.keys() or {"Parent", "Contents"} <= value.keys()
 
 

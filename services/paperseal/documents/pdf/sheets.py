@@ -45,8 +45,17 @@ def _sheet(page: pymupdf.Page, max_pixels: int) -> Sheet:
         # Leaving the known text out, instead of painting over it, keeps the scan under a stamp whole.
         known = [_in_points(word.box, drawing) for word in words] if text.has_unmapped else [_everywhere(drawing)]
         pixels = _render(drawing, known if words else [], max_pixels, has_unmapped_text=text.has_unmapped)
-    is_doubtful = require_nothing_lost() or text.has_unmapped
-    return Sheet(drawing.width, drawing.height, pixels, tuple(words), tuple(text.hidden), text.has_hidden, is_doubtful)
+    covered = sum(area(box) for kind, box in contents.marks if kind in ("fill-image", "fill-imgmask"))
+    return Sheet(
+        drawing.width,
+        drawing.height,
+        pixels,
+        words=tuple(words),
+        hidden_words=tuple(text.hidden),
+        has_hidden_text=text.has_hidden,
+        is_scan=covered > drawing.width * drawing.height / 2,
+        is_doubtful=require_nothing_lost() or text.has_unmapped,
+    )
 
 
 def _joined(words: list[Word], more: list[Word]) -> list[Word]:

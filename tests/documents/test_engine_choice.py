@@ -1,0 +1,144 @@
+"""Which engine reads a page, and where PP-OCR's models come from."""
+
+import shutil
+import subprocess
+import sys
+from hashlib import sha256
+
+import huggingface_hub
+import numpy as np
+import pytest
+import yaml
+from PIL import ImageFilter
+from tests.samples import WORDS, bilevel, noisy, picture, scanned
+
+from paperseal.documents import models
+from paperseal.documents.models import ModelsError, fetch_models, find_models
+from paperseal.documents.ocr.networks import Networks, openvino
+from paperseal.documents.ocr.ppocr import PpOcr
+from paperseal.documents.reader import Reader
+from paperseal.documents.tessdata import find_tessdata, installed_languages
+
+
+def read_with(networks):
+    found = PpOcr(networks).recognise(np.asarray(picture(dpi=140)), languages=("eng",), layout="sparse")
+    return [word.text for word in found]
+
+
+@pytest.mark.parametrize(
+    ("dpi", "profile", "engine", "recipe"),
+    [
+        (90, "standard", "pp-ocr", "C"),
+        (200, "standard", "tesseract", "B"),
+        (300, "standard", "tesseract", "B"),
+        (90, "fast", "tesseract", "A"),
+    ],
+)
+def test_clean_print(desk_with_models, dpi, profile, engine, recipe):
+    page = desk_with_models.process(scanned(picture(dpi=dpi), dpi=dpi), profile=profile).page
+    assert (page.engine.name, page.engine.recipe) == (engine, recipe)
+
+
+def test_the_size_of_the_print_decides_and_not_that_of_the_page(desk_with_models):
+    small_print = picture(size=(612, 792), fontsize=5)
+    assert desk_with_models.process(scanned(small_print)).page.engine.name == "pp-ocr"
+
+
+def test_a_ragged_fax_at_200_dpi_goes_to_pp_ocr(desk_with_models, desk):
+    fax = scanned(bilevel(noisy(picture(fontsize=10).filter(ImageFilter.GaussianBlur(1.3)), 42)))
+    better, plain = desk_with_models.process(fax), desk.process(fax)
+    assert better.page.engine.name == "pp-ocr"
+    assert len(set(better.found) & set(WORDS)) > len(set(plain.found) & set(WORDS))
+
+
+def test_without_the_models_standard_is_recipe_b(desk):
+    engine = desk.process(scanned(picture(dpi=90), dpi=90)).page.engine
+    assert (engine.name, engine.recipe) == ("tesseract", "B")
+
+
+def test_a_language_that_the_model_lacks_stays_with_tesseract(desk_with_models, tmp_path, monkeypatch):
+    shutil.copy(find_tessdata() / "eng.traineddata", tmp_path / "ell.traineddata")
+    monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
+    assert installed_languages() == {"ell"}
+    page = desk_with_models.process(scanned(picture(dpi=90), dpi=90), languages=("ell",)).page
+    assert page.engine.name == "tesseract"
+
+
+def test_the_engine_names_its_models_by_digest(desk_with_models, pp_ocr_models):
+    engine = desk_with_models.process(scanned(picture(dpi=90), dpi=90)).page.engine
+    expected = {file.name: sha256(file.read_bytes()).hexdigest() for file in pp_ocr_models.iterdir()}
+    assert {model.name: model.sha256 for model in engine.models} == expected
+
+
+def test_it_reads_rightly_without_bf16(pp_ocr_models):
+    networks = Networks(pp_ocr_models, bf16=False)
+    assert networks.precision == "f32"
+    assert read_with(networks) == WORDS
+
+
+def test_a_recogniser_that_keeps_its_characters_in_a_file(pp_ocr_models, tmp_path):
+    """As the makers' does."""
+    recogniser = pp_ocr_models / "rec.onnx"
+    characters = openvino.Core().read_model(recogniser).get_rt_info(["framework", "character"]).astype(str).split("\n")
+    shutil.copy(pp_ocr_models / "det.onnx", tmp_path)
+    (tmp_path / "rec.onnx").write_bytes(recogniser.read_bytes().replace(b"\x09character", b"\x09elsewhere"))
+    with pytest.raises(ModelsError, match=r"rec\.yml"):
+        Networks(tmp_path)
+    settings = {"PostProcess": {"name": "CTCLabelDecode", "character_dict": characters}}
+    (tmp_path / "rec.yml").write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
+    networks = Networks(tmp_path)
+    assert read_with(networks) == WORDS
+    assert [file.name for file in networks.files] == ["det.onnx", "rec.onnx", "rec.yml"]
+
+
+def test_files_that_are_not_the_models_stop_the_reader_at_start(tmp_path):
+    for name in ("det.onnx", "rec.onnx"):
+        (tmp_path / name).write_text("<html>Forbidden</html>")
+    with pytest.raises(ModelsError, match="not the PP-OCRv6 models"):
+        Reader(models=tmp_path)
+
+
+def test_a_worker_loads_nothing_that_reports_or_downloads(pp_ocr_models):
+    code = (
+        "import sys, pathlib; from paperseal.documents.reader import Reader; "
+        "Reader(models=pathlib.Path(sys.argv[1])).warm(); print(*(k for k, module in sys.modules.items() if module))"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", code, pp_ocr_models], text=True).split())
+    assert "openvino" in loaded
+    assert not {"openvino_telemetry", "openvino.tools.ovc", "onnxruntime", "huggingface_hub"} & loaded
+
+
+def test_finding_the_models(pp_ocr_models, tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "cache_folder", lambda: tmp_path)
+    assert find_models(None) is None
+    assert find_models(pp_ocr_models) == pp_ocr_models
+    with pytest.raises(ModelsError):
+        find_models(tmp_path)
+    shutil.copytree(pp_ocr_models, tmp_path, dirs_exist_ok=True)
+    assert find_models(None) == tmp_path
+
+
+def test_fetching_names_each_file(tmp_path, monkeypatch):
+    def download(repository, file, **options):
+        (tmp_path / "download").write_text(f"{repository}/{file}")
+        return tmp_path / "download"
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    fetch_models(tmp_path / "models")
+    assert {file.name: file.read_text() for file in (tmp_path / "models").iterdir()} == {
+        "det.onnx": "PaddlePaddle/PP-OCRv6_small_det_onnx/inference.onnx",
+        "rec.onnx": "PaddlePaddle/PP-OCRv6_small_rec_onnx/inference.onnx",
+        "rec.yml": "PaddlePaddle/PP-OCRv6_small_rec_onnx/inference.yml",
+    }
+
+
+def test_a_refused_download_leaves_nothing_behind(tmp_path, monkeypatch):
+    def download(repository, file, **options):
+        if "rec" in repository:
+            raise OSError("403")
+        return __file__
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(ModelsError, match="PAPERSEAL_MODELS"):
+        fetch_models(tmp_path)
+    assert not list(tmp_path.iterdir())
