@@ -2,10 +2,12 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection, murmur2
-from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic  # type: ignore[attr-defined]
 
 from paperseal.runtime.settings import Settings
 
@@ -14,6 +16,7 @@ from paperseal.runtime.settings import Settings
 class Topic:
     name: str
     partitions: int
+    replicas: int
     config: dict[str, str]
     writers: tuple[str, ...]
     readers: tuple[str, ...]
@@ -24,13 +27,20 @@ def home_partition(tenant: str, partitions: int) -> int:
     return murmur2(tenant.encode(), partitions)
 
 
-def declared(settings: Settings) -> list[Topic]:
-    file = tomllib.loads((files("paperseal") / "topics" / "topics.toml").read_text())
-    in_sync = {"min.insync.replicas": str(settings.replicas // 2 + 1)}
+@cache
+def declaration(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("paperseal") / "topics" / f"{name}.toml").read_text())
+
+
+def declared(settings: Settings, *, brokers: int = 1) -> list[Topic]:
+    file = declaration("topics")
+    replicas = settings.replicas or (1 if brokers == 1 else 3)
+    in_sync = {"min.insync.replicas": str(replicas // 2 + 1)}
     return [
         Topic(
             name=settings.topic(name),
             partitions=settings.task_partitions if name.startswith("tasks.") else settings.partitions,
+            replicas=replicas,
             config=file["defaults"] | in_sync | topic.get("config", {}),
             writers=tuple(topic["writers"]),
             readers=tuple(topic["readers"]),
@@ -41,11 +51,11 @@ def declared(settings: Settings) -> list[Topic]:
 
 def create_topics(settings: Settings, *, timeout_s: float = 60) -> None:
     admin = AdminClient(settings.kafka())
-    existing = admin.list_topics(timeout=timeout_s).topics
+    cluster = admin.list_topics(timeout=timeout_s)
     missing = [
-        NewTopic(topic.name, topic.partitions, settings.replicas, config=topic.config)
-        for topic in declared(settings)
-        if topic.name not in existing
+        NewTopic(topic.name, topic.partitions, topic.replicas, config=topic.config)
+        for topic in declared(settings, brokers=len(cluster.brokers))
+        if topic.name not in cluster.topics
     ]
     for creation in admin.create_topics(missing, operation_timeout=timeout_s).values() if missing else ():
         try:
@@ -55,13 +65,17 @@ def create_topics(settings: Settings, *, timeout_s: float = 60) -> None:
                 raise
 
 
-def topics_exist(settings: Settings, admin: AdminClient) -> bool:
-    try:
-        found = admin.list_topics(timeout=1).topics
-    except KafkaException:
-        return False
-    # A client sees only the topics that it may use.
-    return any(topic.name in found and not found[topic.name].error for topic in declared(settings))
+def missing_topics(settings: Settings, admin: AdminClient, role: str, *, timeout_s: float) -> list[str]:
+    """Of those that the role uses. A topic that the client has no right to see looks missing too."""
+    found = admin.list_topics(timeout=timeout_s).topics
+    used = (topic.name for topic in declared(settings) if role in (*topic.writers, *topic.readers))
+    return [name for name in used if name not in found or found[name].error]
+
+
+def topic_config(admin: AdminClient, name: str, *, timeout_s: float = 30) -> dict[str, str]:
+    """The settings in force, those inherited from the broker included."""
+    (answer,) = admin.describe_configs([ConfigResource("topic", name)], request_timeout=timeout_s).values()
+    return {key: entry.value for key, entry in answer.result().items() if entry.value is not None}
 
 
 def topic_id(settings: Settings, name: str) -> str:

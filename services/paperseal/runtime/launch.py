@@ -6,9 +6,11 @@ import time
 from typing import Any
 
 import structlog
+from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from paperseal.bus.topics import topics_exist
+from paperseal.bus.history import require_lasting_history
+from paperseal.bus.topics import missing_topics, topic_config
 from paperseal.runtime.logs import configure_logs, log_failure
 from paperseal.runtime.service import Service
 from paperseal.runtime.settings import Settings
@@ -33,13 +35,28 @@ def run_service(name: str, settings: Settings) -> bool:
 
 
 def _wait_for_topics(service: Service) -> bool:
-    quiet_and_quick: dict[str, Any] = {"reconnect.backoff.max.ms": 100, "error_cb": lambda _: None}
-    admin = AdminClient(service.settings.kafka() | quiet_and_quick)
+    """False if the service is stopped first."""
+    settings = service.settings
+    errors: dict[str, str] = {}
+    quiet_and_quick: dict[str, Any] = {
+        "reconnect.backoff.max.ms": 100,
+        "error_cb": lambda error: errors.update({error.name(): error.str()}),
+    }
+    admin = AdminClient(settings.kafka() | quiet_and_quick)
     next_complaint = time.monotonic() + 20
-    while not topics_exist(service.settings, admin):
+    while True:
+        missing: list[str] = []
+        try:
+            if not (missing := missing_topics(settings, admin, service.name, timeout_s=1)):
+                require_lasting_history(topic_config(admin, settings.topic("evidence"), timeout_s=5))
+                return True
+        except KafkaException as error:
+            errors[error.args[0].name()] = error.args[0].str()
+        admin.poll(0)
         if time.monotonic() > next_complaint:
             next_complaint += 60
-            structlog.get_logger().warning("waiting_for_topics", remedy="check the broker; run paperseal topics apply")
+            remedy = f"run paperseal doctor {service.name}"
+            structlog.get_logger().warning("waiting_for_topics", missing=missing, errors=errors, remedy=remedy)
+            errors.clear()
         if service.stopping.wait(0.1):
             return False
-    return True

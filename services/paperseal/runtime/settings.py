@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import structlog
-from pydantic import Field, PositiveInt
+from pydantic import Field, FilePath, PositiveInt, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from paperseal.runtime.errors import UserError
@@ -27,13 +27,21 @@ class Settings(BaseSettings):
     instance: str = Field(default_factory=socket.gethostname, pattern=r"^[A-Za-z0-9._-]{1,100}$")
 
     kafka_bootstrap: str | None = None
-    topic_prefix: str = "paperseal."
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256"] = "SCRAM-SHA-512"
+    kafka_ca_file: FilePath | None = None
+    kafka_tls: bool | None = None
+    topic_prefix: str = Field(default="paperseal.", pattern=r"^[A-Za-z0-9._-]{0,200}$")
     partitions: PositiveInt = 1
     task_partitions: PositiveInt = 4
-    replicas: PositiveInt = 1
+    # Unless it is set: three, or one on a cluster of a single broker.
+    replicas: PositiveInt | None = None
 
     store_url: str = Field(default_factory=lambda settings: (settings["home"] / "objects").as_uri())
-    database_url: str = Field(default_factory=lambda settings: f"sqlite:///{settings['home'] / 'views' / 'views.db'}")
+    database_url: str = Field(
+        default_factory=lambda settings: f"sqlite:///{settings['home'] / 'views' / 'views.db'}", repr=False
+    )
 
     policy_file: Path = _in_home("policy.toml")
     trust_file: Path = _in_home("trust.json")
@@ -47,6 +55,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = 8750
     metrics_port: int = 0
+    # Where other monitors reach this one, if that is not `host`.
+    advertised_host: str | None = None
     monitor_url: str | None = None
     monitor_window_s: PositiveInt = 900
 
@@ -57,9 +67,23 @@ class Settings(BaseSettings):
     clamd: str | None = None
 
     checkpoint_interval_s: PositiveInt = 60
+    # An RFC 3161 authority.
+    timestamp_url: str | None = None
     scratch_expiry_s: PositiveInt = 120
     upload_expiry_s: PositiveInt = 86_400
     janitor_interval_s: PositiveInt = 300
+
+    @field_validator("kafka_password")
+    @classmethod
+    def _paired(cls, password: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if (password is None) != (info.data.get("kafka_username") is None):
+            raise ValueError("set it together with PAPERSEAL_KAFKA_USERNAME, or set neither")
+        return password
+
+    @property
+    def kafka_uses_tls(self) -> bool:
+        """A user or a certificate authority turns it on, so that nobody logs in unprotected by an oversight."""
+        return bool(self.kafka_username or self.kafka_ca_file) if self.kafka_tls is None else self.kafka_tls
 
     def topic(self, name: str) -> str:
         return self.topic_prefix + name
@@ -81,6 +105,18 @@ class Settings(BaseSettings):
             "enable.metrics.push": False,
             "log_level": 0,
             "error_cb": _log_kafka_error,
+        } | self._kafka_security()
+
+    def _kafka_security(self) -> dict[str, str]:
+        transport = "SSL" if self.kafka_uses_tls else "PLAINTEXT"
+        authority = {"ssl.ca.location": str(self.kafka_ca_file)} if self.kafka_ca_file else {}
+        if self.kafka_username is None or self.kafka_password is None:
+            return {"security.protocol": transport} | authority
+        return authority | {
+            "security.protocol": f"SASL_{transport}",
+            "sasl.mechanism": self.kafka_mechanism,
+            "sasl.username": self.kafka_username,
+            "sasl.password": self.kafka_password.get_secret_value(),
         }
 
 
