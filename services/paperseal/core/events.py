@@ -76,7 +76,9 @@ class ReviewRequested(Body):
     plan: Plan
     lowest_confidence: int
     doubtful: tuple[Run, ...]
-    # Covers the inputs, every page's result and the plan: all that a reviewer is shown.
+    # Of the stored list of the pages' pictures.
+    previews_sha256: Digest
+    # Covers the inputs, every page's result and picture, and the plan: all that a reviewer is shown.
     draft_sha256: Digest
 
 

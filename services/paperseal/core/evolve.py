@@ -83,6 +83,7 @@ def evolve(job: Job | None, event: ev.Event, event_hash: str) -> Job:
 def _changes(job: Job, event: ev.Event) -> dict[str, Any]:
     task = event.lease.task if event.lease else 0
     seal: dict[str, Any] = {"stage": None, "todo": {}, "sealed_events": event.job_seq + 1, "sealed_ms": event.time_ms}
+    reviewed: dict[str, Any] = {"reviewer": event.actor, "reviewed_ms": event.time_ms}
     match change := event.body:
         case ev.Leased():
             assert event.lease
@@ -102,14 +103,18 @@ def _changes(job: Job, event: ev.Event) -> dict[str, Any]:
         case ev.Validated():
             return {"plan": change.plan} | _publishing(len(change.plan.outputs))
         case ev.ReviewRequested():
-            draft = {"plan": change.plan, "draft_sha256": change.draft_sha256}
+            draft = {
+                "plan": change.plan,
+                "previews_sha256": change.previews_sha256,
+                "draft_sha256": change.draft_sha256,
+            }
             return draft | {"state": State.NEEDS_REVIEW, "reason": change.reason, "stage": None, "todo": {}}
         case ev.Approved():
             assert job.plan
-            return {"approval": change} | _publishing(len(job.plan.outputs))
+            return reviewed | {"approval": change} | _publishing(len(job.plan.outputs))
         case ev.Declined():
             refusal = {"state": State.REJECTED, "reason": Reason.REJECTED_BY_REVIEWER}
-            return seal | refusal | {"note_sha256": change.note_sha256}
+            return seal | refusal | reviewed | {"note_sha256": change.note_sha256}
         case ev.OutputStored():
             todo = _without(job.todo, task)
             return {"outputs": job.outputs | {task: change.files}, "todo": todo, "stage": job.stage if todo else None}

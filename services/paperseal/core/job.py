@@ -60,7 +60,10 @@ class Job(Record):
     pages_done: int = 0
     results: dict[int, str] = Field(default_factory=dict)
     plan: Plan | None = None
+    previews_sha256: str | None = None
     draft_sha256: str | None = None
+    reviewer: str | None = None
+    reviewed_ms: int | None = None
     approval: Approved | None = None
     note_sha256: str | None = None
     outputs: dict[int, tuple[OutputFile, ...]] = Field(default_factory=dict)

@@ -39,6 +39,9 @@ class JobStatus(BaseModel):
     events: int = 0
     outputs: tuple[OutputStatus, ...] = ()
     draft_sha256: str | None = None
+    # Who approved or rejected the draft, and when.
+    reviewer: str | None = None
+    reviewed: datetime | None = None
     manifest_sha256: str | None = None
     held: bool = False
     erased: bool = False
@@ -78,6 +81,8 @@ class JobStatus(BaseModel):
             events=job.events,
             outputs=tuple(outputs),
             draft_sha256=job.draft_sha256,
+            reviewer=job.reviewer,
+            reviewed=datetime.fromtimestamp(job.reviewed_ms / 1000, UTC) if job.reviewed_ms else None,
             manifest_sha256=job.manifest_sha256,
             held=job.held,
             erased=job.erased,

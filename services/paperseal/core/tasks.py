@@ -48,7 +48,9 @@ class Result(Record):
 
 def deadline_s(request: Received, stage: Stage, *, pages: int) -> int:
     """Only a processing task is of a fixed size. The others get more time for a large job."""
-    extra = 0 if stage == "processing" else pages // 5 + sum(request.sizes_bytes) // 1_000_000
+    # Validation may have to draw every page for a reviewer.
+    for_pages = pages if stage == "validation" else pages // 5
+    extra = 0 if stage == "processing" else for_pages + sum(request.sizes_bytes) // 1_000_000
     return request.policy.task_deadline_s + extra
 
 

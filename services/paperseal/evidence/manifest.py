@@ -129,6 +129,7 @@ def _review(events: Sequence[ev.Event]) -> dict[str, Any]:
             case ev.ReviewRequested() as asked:
                 review |= {"reason": asked.reason.value, "lowestConfidence": asked.lowest_confidence}
                 review |= {"doubtful": _ranges(asked.doubtful), "draftSha256": asked.draft_sha256}
+                review |= {"previewsSha256": asked.previews_sha256}
             case ev.Approved() as approved:
                 review |= who | {"decision": "approved", "correctionsSha256": approved.corrections_sha256}
             case ev.Declined() as declined:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Engine, select
 
 from paperseal.bus.codec import decode
+from paperseal.core.draft import Previews
 from paperseal.core.events import Content
 from paperseal.core.job import Job
 from paperseal.core.reasons import Failure
@@ -46,7 +47,8 @@ class Cleaner:
             if (job.sealed_ms or 0) >= before_ms:
                 return
             folder = layout.job_folder(self._tenant, job.id)
-            wanted = {layout.content(self._tenant, job.id, kind, sha256) for kind, sha256 in referenced(job)}
+            named = referenced(job, self._previews(job))
+            wanted = {layout.content(self._tenant, job.id, kind, sha256) for kind, sha256 in named}
             for each in self._objects.list(folder) if not job.held else ():
                 if each.key not in wanted:
                     self._remove(each.key, "unreferenced")
@@ -70,6 +72,12 @@ class Cleaner:
                 self._remove(each.key, "unreferenced")
         for folder in (layout.inbox(self._tenant), layout.envelope(self._tenant)):
             self._objects.tidy(folder, older_than_ms=before_ms)
+
+    def _previews(self, job: Job) -> Previews:
+        """The list is gone once the job's results have expired or were erased, and so are the pictures."""
+        sha256 = job.previews_sha256
+        listing = sha256 and self._objects.get_if_present(layout.content(self._tenant, job.id, "results", sha256))
+        return Previews.model_validate_json(listing) if listing else Previews(pages=())
 
     def _remove_submissions(self, job_id: str) -> None:
         for each in list(self._objects.list(layout.envelope(self._tenant, job_id))):
@@ -107,8 +115,9 @@ class Cleaner:
             self._objects.put(layout.janitor_cursor(self._tenant, column), str(seq).encode())
 
 
-def referenced(job: Job) -> Iterator[tuple[Content, str]]:
-    reviewed = (job.approval and job.approval.corrections_sha256, job.note_sha256)
+def referenced(job: Job, previews: Previews) -> Iterator[tuple[Content, str]]:
+    shown = (job.previews_sha256, *(page.picture_sha256 for page in previews.pages))
+    reviewed = (*shown, job.approval and job.approval.corrections_sha256, job.note_sha256)
     yield from (("originals", each) for each in (*job.inputs, job.request.details_sha256) if each)
     yield from (("results", each) for each in (*job.results.values(), *reviewed) if each)
     yield from (("outputs", file.sha256) for files in job.outputs.values() for file in files)

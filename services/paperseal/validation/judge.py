@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import rfc8785
-
+from paperseal.core.draft import draft_digest
 from paperseal.core.events import ReviewRequested, Validated
 from paperseal.core.pages import Page
-from paperseal.core.plan import Plan, make_plan, places, runs_of
+from paperseal.core.plan import Plan, Run, make_plan, places, runs_of
 from paperseal.core.reasons import Failure, Reason
-from paperseal.core.record import digest
 from paperseal.core.tasks import ReadPage, Task
 
 
@@ -26,7 +24,28 @@ class _Findings:
     confidence: dict[int, int] = field(default_factory=dict)
 
 
-def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | ReviewRequested:
+@dataclass(frozen=True)
+class Doubt:
+    """A person must look. It becomes an event once the pages have been drawn for them."""
+
+    reason: Reason
+    plan: Plan
+    lowest_confidence: int
+    doubtful: tuple[Run, ...]
+
+    def request(self, task: Task, previews_sha256: str) -> ReviewRequested:
+        results = [result.sha256 for result in task.results]
+        return ReviewRequested(
+            reason=self.reason,
+            plan=self.plan,
+            lowest_confidence=self.lowest_confidence,
+            doubtful=self.doubtful,
+            previews_sha256=previews_sha256,
+            draft_sha256=draft_digest(task.inputs, results, previews_sha256, self.plan),
+        )
+
+
+def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Doubt:
     """`draw` is a random number from 0 to 99, for sampling. A result that is not well formed raises Failure."""
     options, policy = task.request.options, task.request.policy
     counts = [document.pages for document in task.documents]
@@ -51,10 +70,7 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Re
         Reason.SAMPLED: draw < policy.review_sample_percent,
     }
     if reason := next((reason for reason, holds in concerns.items() if holds), None):
-        draft = _draft_digest(task, plan)
-        return ReviewRequested(
-            reason=reason, plan=plan, lowest_confidence=lowest, doubtful=doubtful, draft_sha256=draft
-        )
+        return Doubt(reason, plan, lowest, doubtful)
     return Validated(plan=plan, lowest_confidence=lowest, unreviewed=doubtful)
 
 
@@ -84,8 +100,3 @@ def _well_formed(page: Page) -> bool:
     sized = all(0 < side < math.inf for side in (page.width, page.height))
     boxes = (word.box for word in page.words)
     return sized and all(0 <= left <= right <= 1 and 0 <= top <= bottom <= 1 for left, top, right, bottom in boxes)
-
-
-def _draft_digest(task: Task, plan: Plan) -> str:
-    results = [result.sha256 for result in task.results]
-    return digest(rfc8785.dumps({"inputs": task.inputs, "results": results, "plan": plan.model_dump(mode="json")}))

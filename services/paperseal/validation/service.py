@@ -7,28 +7,37 @@ from paperseal.core.events import ReviewRequested, Validated
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.tasks import ReadPage, Result
 from paperseal.runtime.service import Service
+from paperseal.runtime.settings import Settings
 from paperseal.validation.judge import judge
+from paperseal.validation.previews import store_previews
 from paperseal.workers.runner import Runner
+from paperseal.workers.sandbox import Sandbox
 from paperseal.workers.work import Work
 
 
 def serve(service: Service) -> None:
     runner = Runner(service)
-    runner.serve(Judging, warm_slots=0)
+    runner.serve(lambda: Judging(service.settings), warm_slots=0)
     runner.sender.close()
 
 
 class Judging:
-    """It reads only our own JSON, so it needs no child process."""
+    """The verdict needs only our own JSON. A child process starts when the first job needs pictures."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._sandbox = Sandbox("paperseal.validation.child", memory_mb=settings.child_memory_mb)
 
     def warm(self) -> None:
         pass
 
     def close(self) -> None:
-        pass
+        self._sandbox.close()
 
     def run(self, work: Work) -> Validated | ReviewRequested:
-        return judge(work.task, _pages(work), draw=secrets.randbelow(100))
+        verdict = judge(work.task, _pages(work), draw=secrets.randbelow(100))
+        if isinstance(verdict, Validated):
+            return verdict
+        return verdict.request(work.task, store_previews(work, self._sandbox, _pages(work), verdict.doubtful))
 
 
 def _pages(work: Work) -> Iterator[ReadPage]:
