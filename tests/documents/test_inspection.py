@@ -160,9 +160,10 @@ def test_a_scan_that_cannot_be_decoded_is_never_blank(desk, data, coding, ocr):
     assert refusal(desk.read, damaged_scan(data, coding), ocr=ocr) is Reason.INVALID_DOCUMENT
 
 
-def test_a_scan_whose_image_is_missing_is_never_blank(desk):
+@pytest.mark.parametrize("remains", ["null", "<</Subtype/Imagf>>"])
+def test_a_scan_whose_image_is_missing_is_never_blank(desk, remains):
     document = scanned(SMALL)
-    document.update_object(document[0].get_images()[0][0], "null")
+    document.update_object(document[0].get_images()[0][0], remains)
     assert refusal(desk.read, document) is Reason.INVALID_DOCUMENT
 
 

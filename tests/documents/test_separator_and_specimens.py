@@ -55,6 +55,7 @@ def test_a_good_specimen_publishes(either_desk, profile):
 def test_a_poor_specimen_goes_to_review(either_desk, profile):
     result = either_desk.process(scan(1, seed=1, quality="poor"), profile=profile)
     assert result.page.confidence < result.page.engine.review_below
+    assert not result.page.unread
     assert "Referral" in result.found
 
 

@@ -101,8 +101,10 @@ def _worn(image: Image.Image, chance: random.Random, dpi: int) -> Image.Image:
     noise = Image.frombytes("L", grain, chance.randbytes(grain[0] * grain[1])).resize(
         image.size, Image.Resampling.BILINEAR
     )
-    blurred = image.filter(ImageFilter.GaussianBlur(dpi / 130))
-    return ImageChops.add(blurred, noise.point(lambda value: value * 0.75), offset=-120)
+    blurred = image.filter(ImageFilter.GaussianBlur(min(dpi / 130, dpi / 100 - 0.45)))
+    worn = ImageChops.add(blurred, noise.point(lambda value: value * 0.75), offset=-120)
+    worn.paste(image.crop((0, 0, image.width, 150 * dpi // 72)))
+    return worn
 
 
 def _add_bilevel_page(document: pymupdf.Document, image: Image.Image) -> None:

@@ -44,7 +44,7 @@ def with_ocr(sheet: Sheet, read: Recognition) -> Page:
     else:
         # Digital text has no say here, or a typed cover note would vouch for the bad scan pasted under it.
         found, confidence = read.words, read.confidence
-        unread = not found or (read.letters >= 20 and read.missed_letters > _MOST_MISSED * read.letters)
+        unread = not found or _left_much_unread(read)
     known = _turned(list(sheet.words), turn)
     found = [word for word in _turned(found, quarter(turn - read.turn)) if not any(_repeats(word, k) for k in known)]
     verdict = {
@@ -54,6 +54,13 @@ def with_ocr(sheet: Sheet, read: Recognition) -> Page:
         "replaces_hidden_text": sheet.has_hidden_text and bool(found),
     }
     return _page(sheet, turn, _merged(sheet, known, found, turn)).model_copy(update=verdict)
+
+
+def _left_much_unread(read: Recognition) -> bool:
+    if read.letters < 20 or read.missed_letters <= _MOST_MISSED * read.letters:
+        return False
+    # Where most of the ink did give words, though weak ones, the low confidence already tells the reviewer more.
+    return read.confidence >= read.engine.review_below or _characters(read.words) < read.letters / 2
 
 
 def _is_digital(sheet: Sheet) -> bool:
