@@ -21,7 +21,7 @@ def record_key(event: Event) -> str:
 def tenant_in_key(key: bytes | None) -> str | None:
     """Whom a record that cannot be verified claims to be about."""
     tenant, _, number = (key or b"").decode("latin-1").partition("/")
-    return tenant if number.isdecimal() and re.fullmatch(TENANT_PATTERN, tenant) else None
+    return tenant if number.isdecimal() and len(number) < 16 and re.fullmatch(TENANT_PATTERN, tenant) else None
 
 
 def record_value(entry: Entry) -> bytes:

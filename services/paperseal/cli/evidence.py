@@ -1,17 +1,33 @@
 """Commands for auditors."""
 
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paperseal.cli.broker_access import with_broker
+from paperseal.cli.connect import connected
 from paperseal.cli.output import say, show
+from paperseal.runtime.errors import UserError
+
+if TYPE_CHECKING:
+    from paperseal.evidence.checkpoint import Checkpoint
+    from paperseal.evidence.keys import Trust
+    from paperseal.evidence.verify import Verified
 
 commands = typer.Typer()
 
 TrustFile = Annotated[
     Path, typer.Option("--trust", help="The deployment's public keys, got apart from the evidence.", dir_okay=False)
 ]
+OutFile = Annotated[Path, typer.Option(help="The file to write.", dir_okay=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @commands.command()
@@ -21,18 +37,143 @@ def verify(
     evidence_only: Annotated[bool, typer.Option("--evidence-only", help="Allow outputs to be absent.")] = False,
 ) -> None:
     """Check one job's results and evidence, offline."""
-    from paperseal.evidence.account import account_of
-    from paperseal.evidence.verify import NotVerified, verify_folder
-    from paperseal.runtime.errors import UserError
+    from paperseal.evidence.verify import verify_folder
     from paperseal.runtime.files import read_trust
 
     if not (folder / "evidence").exists() and (inner := next(folder.glob("*/evidence"), None)):
         raise UserError(f"{folder} holds jobs' folders. Name one of them, such as {inner.parent}.")
-    try:
+    with _failing_loudly():
         verified = verify_folder(folder, read_trust(trust_file), evidence_only=evidence_only)
+    show(f"Verified: {verified.job.events} events, the manifest, and {verified.outputs_checked} output files.")
+    _show_account(verified)
+
+
+@commands.command()
+def audit(
+    trust_file: TrustFile,
+    export: Annotated[
+        Path | None, typer.Option(help="A tenant's export, in place of the topic.", dir_okay=False)
+    ] = None,
+    checkpoint: Annotated[list[Path] | None, typer.Option(help="One that you kept. May be repeated.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay the evidence topic, or one tenant's export, with public keys alone."""
+    from paperseal.audit.auditor import Auditor
+    from paperseal.audit.export import audit_export
+    from paperseal.runtime.files import read_trust
+
+    trust = read_trust(trust_file)
+    auditor = Auditor(trust, [_kept_checkpoint(each, trust) for each in checkpoint or ()])
+    if export:
+        with export.open("rb") as lines:
+            audit_export(lines, auditor)
+    else:
+        from paperseal.audit.topic import audit_topic
+
+        with with_broker() as settings:
+            audit_topic(settings, auditor)
+    report = auditor.finish()
+    show(report.model_dump_json() if as_json else "\n".join(report.lines()))
+    raise typer.Exit(1 if report.findings else 0)
+
+
+@commands.command()
+def provenance(
+    subject: Annotated[str, typer.Argument(metavar="FILE_OR_SHA256", help="A file that came in or went out.")],
+    trust_file: TrustFile,
+    as_json: AsJson = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a report to print.", dir_okay=False)] = None,
+) -> None:
+    """Show when a file came, what read it, who approved it and what went out."""
+    from paperseal.audit.provenance import find_provenance
+    from paperseal.runtime.files import read_trust
+
+    if given := re.fullmatch(r"(?:sha256:)?([0-9a-f]{64})", subject.strip().lower()):
+        sha256 = given[1]
+    else:
+        with Path(subject).open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    trust = read_trust(trust_file)
+    with connected() as client, _failing_loudly():
+        found = find_provenance(client, sha256, trust)
+    if not found.verified and not found.open_jobs:
+        raise UserError(f"No job of this tenant has a file with SHA-256 {sha256}. Saving a file again changes it.")
+    if html:
+        html.write_text(found.as_html(), encoding="utf-8")
+    if as_json:
+        return print(json.dumps(found.as_json()))
+    for verified in found.verified:
+        show(f"sha256:{sha256}, verified:")
+        _show_account(verified)
+    for status in found.open_jobs:
+        show(f"Job {status.job_id} is {status.state}, and has no manifest yet.")
+    return None
+
+
+@commands.command("checkpoint")
+def keep_checkpoint(
+    out: OutFile,
+    stamped: Annotated[bool, typer.Option("--stamped", help="The latest with an RFC 3161 stamp, in OUT.tsr.")] = False,
+) -> None:
+    """Save the tenant's latest checkpoint, to hold later audits to."""
+    with connected() as client:
+        if stamped:
+            stamp = client.request("GET", "/v1/log/stamp").json()
+            out.with_name(f"{out.name}.tsr").write_bytes(base64.b64decode(stamp["response"]))
+        note = stamp["checkpoint"].encode() if stamped else client.request("GET", "/v1/log/checkpoint").content
+    out.write_bytes(note)
+    show(f"{out} covers {int(note.splitlines()[1])} events. Keep it where the operator cannot change it.")
+
+
+@commands.command("export")
+def export_log(out: OutFile) -> None:
+    """Save the tenant's whole log, for `audit --export`."""
+    with connected() as client, out.open("wb") as file:
+        client.fetch("/v1/log/export", file)
+    show(f"Wrote {out}.")
+
+
+@commands.command()
+def restore() -> None:
+    """Put back on the evidence topic what the archive has and the topic lacks. Stop the services first."""
+    from paperseal.audit.restore import restore_evidence
+
+    with with_broker(services_stopped=True) as settings:
+        restored = restore_evidence(settings)
+    for tenant, count in restored.items():
+        show(f"Tenant {tenant}: {count} events restored.")
+    # The views may hold a last few events that never reached the archive.
+    if "database_url" in settings.model_fields_set:
+        say("Run `paperseal views rebuild` before you start the services.")
+    else:
+        for file in (settings.home / "views").glob("views.db*"):
+            file.unlink()
+
+
+def _kept_checkpoint(path: Path, trust: "Trust") -> "Checkpoint":
+    from paperseal.evidence.checkpoint import Checkpoint
+    from paperseal.evidence.keys import Untrusted
+
+    try:
+        # It may have been through an editor or an e-mail.
+        return Checkpoint.verify(path.read_text(encoding="utf-8-sig", errors="replace").strip() + "\n", trust)
+    except Untrusted as error:
+        raise UserError(f"The checkpoint {path} cannot be used: {error}.") from None
+
+
+@contextmanager
+def _failing_loudly() -> Iterator[None]:
+    from paperseal.evidence.verify import NotVerified
+
+    try:
+        yield
     except NotVerified as failure:
         say(f"FAILED ({failure.code}): {failure}.")
         raise typer.Exit(1) from None
-    show(f"Verified: {verified.job.events} events, the manifest, and {verified.outputs_checked} output files.")
+
+
+def _show_account(verified: "Verified") -> None:
+    from paperseal.evidence.account import account_of
+
     for label, lines in account_of(verified).items():
         show(f"  {label + ':':<11}" + f"\n{'':<13}".join(lines))

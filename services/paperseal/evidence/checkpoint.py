@@ -42,11 +42,8 @@ class Checkpoint:
         return f"{text}\n— {self.origin} {b64(plain)}\n— {self.origin} {b64(dated)}\n"
 
     @classmethod
-    def verify(cls, note: str, trust: Trust, *, any_period: bool = False) -> Self:
-        """Lines from other keys, such as a witness's, are ignored.
-
-        `any_period` is for the services, which must stay consistent even with what a revoked key signed.
-        """
+    def verify(cls, note: str, trust: Trust) -> Self:
+        """Lines from other keys, such as a witness's, are ignored."""
         if not (match := _NOTE.fullmatch(note)):
             raise Untrusted("altered", "it was altered: it is not a checkpoint")
         text, origin, size, root, lines = match.groups()
@@ -57,7 +54,7 @@ class Checkpoint:
                 seconds = int.from_bytes(dated[:8])
                 if not (key.signed(text.encode(), plain) and key.signed(_cosigned(seconds, text), dated[8:])):
                     raise Untrusted("altered", "it was altered: the signature does not match")
-                require_authority(key, "projector", None if any_period else seconds * 1000)
+                require_authority(key, "projector", seconds * 1000)
                 return cls(origin, int(size), _decode(root), seconds * 1000)
         raise Untrusted("unknown_key", "it is signed by an unknown key, one that is not in the trust file")
 

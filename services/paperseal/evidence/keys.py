@@ -51,7 +51,7 @@ class TrustedKey(Record):
     # An upstream producer's key speaks for one tenant.
     tenant: TenantId | None = None
     not_before: AwareDatetime
-    # Set by rotation: what the key signed before then stays good.
+    # Set by rotation and by revocation: what the key signed before then stays good.
     not_after: AwareDatetime | None = None
     # The earliest time at which the key may have leaked. Nothing dated later is trusted.
     revoked: AwareDatetime | None = None
@@ -103,6 +103,15 @@ class Trust(Record):
     def by_id(self) -> dict[str, TrustedKey]:
         return {key.keyid: key for key in self.keys}
 
+    @cached_property
+    def for_history(self) -> "Trust":
+        """For the services, which must build on all that a leaked key signed before it was withdrawn.
+
+        Only a verifier holds those events in doubt.
+        """
+        keys = tuple(key.model_copy(update={"revoked": None}) for key in self.keys)
+        return Trust(deployment=self.deployment, keys=keys)
+
     def signer_of(self, message: bytes, keyid: str, signature: bytes) -> TrustedKey:
         key = self.by_id.get(keyid)
         if key and key.signed(message, signature):
@@ -113,10 +122,10 @@ class Trust(Record):
         raise Untrusted("unknown_key", "it is signed by an unknown key, one that is not in the trust file")
 
 
-def require_authority(key: TrustedKey, role: Role, time_ms: int | None) -> None:
+def require_authority(key: TrustedKey, role: Role, time_ms: int) -> None:
     if key.role != role:
         raise Untrusted("wrong_role", f"it is signed by a key of the {key.role} role, not of the {role}")
-    if time_ms is not None and not key.in_period(time_ms):
+    if not key.in_period(time_ms):
         raise Untrusted("out_of_period", f"it is dated outside the period of key {key.keyid[:16]}")
 
 

@@ -3,15 +3,14 @@
 import math
 import secrets
 import sqlite3
-from collections.abc import Iterable
 
 import structlog
-from confluent_kafka import KafkaError, KafkaException, Message, Producer
+from confluent_kafka import Message
 
-from paperseal.bus.codec import encode
-from paperseal.bus.evidence import read_record, record_key, record_value, tenant_in_key
+from paperseal.bus.evidence import read_record, tenant_in_key
+from paperseal.bus.evidence_writer import EvidenceWriter
 from paperseal.bus.reading import position_of, read_to_end
-from paperseal.bus.signed import sender_of, signature_headers
+from paperseal.bus.signed import sender_of
 from paperseal.bus.topics import home_partition, topic_id
 from paperseal.core.events import Event, Marker
 from paperseal.core.evolve import BrokenHistory
@@ -29,7 +28,6 @@ from paperseal.storage.objects import Objects
 
 log = structlog.get_logger()
 
-TIMEOUT_S = 30
 SAVE_EVERY_JOBS = 2_000
 
 
@@ -40,17 +38,12 @@ class Partition:
         self.number = number
         self._service = service
         self._settings = settings = service.settings
-        self._producer = Producer(settings.kafka() | self.transaction_settings())
+        self._writer = EvidenceWriter(settings, number)
         self._index = Index(settings.state_dir / f"ledger-{settings.instance}" / f"{number}.db")
         self._offset = 0
         self._evidence_topic_id = ""
         self._commands_topic_id = ""
         self.book = Book(sign=self._sign, look_up=self._index.job)
-
-    def transaction_settings(self) -> dict[str, str | int]:
-        """The id belongs to the partition, not to the process: that is what fences the previous owner."""
-        name = self._settings.topic(f"ledger.{self.number}")
-        return {"transactional.id": name, "linger.ms": 0, "retry.backoff.ms": 10, "transaction.timeout.ms": 30_000}
 
     def take_over(self) -> None:
         """Fence, commit a marker, and read until it comes back. Nothing can then be missing from the book."""
@@ -60,10 +53,8 @@ class Partition:
             partitions=self._settings.partitions,
             commands_topic_id=topic_id(self._settings, "commands"),
         )
-        self._producer.init_transactions(TIMEOUT_S)
-        value = encode(marker)
-        signed = signature_headers(value, self._service.signer())
-        marker_offset = self._transact([(f"marker:{marker.nonce}", value, signed)])
+        self._writer.fence()
+        marker_offset = self._writer.commit_marker(marker, self._service.signer())
         self._load_snapshot(before=marker_offset)
         while not self._replay_until(marker):
             pass
@@ -75,7 +66,7 @@ class Partition:
     def commit(self) -> list[Entry]:
         entries, self.book.new_entries = self.book.new_entries, []
         if entries:
-            self._offset = self._transact((record_key(each.event), record_value(each), []) for each in entries) + 1
+            self._offset = self._writer.commit(entries) + 1
             metrics.commits.inc()
         return entries
 
@@ -102,7 +93,7 @@ class Partition:
             book.forget_idle()
 
     def close(self) -> None:
-        self._producer.purge()
+        self._writer.close()
         self._index.close()
 
     def _sign(self, event: Event) -> Entry:
@@ -113,24 +104,6 @@ class Partition:
         if key is None or key.role != "ledger" or not key.in_period(time_ms):
             raise UserError("The ledger's key is not valid in the trust file, so nobody could verify what it signs.")
         return Entry.sign(event.model_copy(update={"time_ms": time_ms}), signer)
-
-    def _transact(self, records: Iterable[tuple[str, bytes, list[tuple[str, str | bytes | None]]]]) -> int:
-        """Returns the offset of the last record."""
-        offsets: list[int] = []
-
-        def delivered(error: KafkaError | None, message: Message) -> None:
-            if error is None:
-                offsets.append(position_of(message)[1])
-
-        self._producer.begin_transaction()
-        topic = self._settings.topic("evidence")
-        for key, value, headers in records:
-            self._producer.produce(topic, value, key, partition=self.number, headers=headers, on_delivery=delivered)
-        self._producer.commit_transaction(TIMEOUT_S)
-        self._producer.poll(0)
-        if not offsets:
-            raise KafkaException(KafkaError(KafkaError._FAIL))
-        return max(offsets)
 
     def _load_snapshot(self, *, before: int) -> None:
         snapshot = self._index.snapshot()
@@ -158,7 +131,7 @@ class Partition:
         return False
 
     def _fold(self, message: Message) -> Entry | Marker | None:
-        trust = self._service.trust()
+        trust = self._service.trust().for_history
         try:
             record = read_record(message.value(), trust)
             if isinstance(record, Marker) and sender_of(message, trust).role != "ledger":
@@ -186,7 +159,7 @@ class Partition:
             if home_partition(tenant, self._settings.partitions) != self.number:
                 continue
             try:
-                signed = Checkpoint.verify(archive.checkpoint(tenant) or "", self._service.trust(), any_period=True)
+                signed = Checkpoint.verify(archive.checkpoint(tenant) or "", self._service.trust().for_history)
             except Untrusted as error:
                 self.halt(tenant, f"its archived checkpoint is not trusted: {error}")
                 continue

@@ -1,6 +1,7 @@
-"""Changes to the trust file, the tokens file and the private keys."""
+"""Changes to the operator's files: trust, policy, tokens and private keys."""
 
 import fcntl
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,10 +11,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from paperseal.core.access import Token, Tokens, UserRole
-from paperseal.core.record import digest
-from paperseal.evidence.keys import Role, Signer, Trust
+from paperseal.core.record import TENANT_PATTERN, digest
+from paperseal.evidence.keys import Role, Signer, Trust, TrustedKey
 from paperseal.runtime.errors import UserError
-from paperseal.runtime.files import read_tokens, read_trust
+from paperseal.runtime.files import read_policy, read_tokens, read_trust
 from paperseal.runtime.home import write_atomically
 
 # Machines' clocks differ, and a record may be in flight while its key is replaced.
@@ -41,8 +42,33 @@ def end_key(trust_file: Path, keyid: str, **end: datetime) -> None:
         trust = read_trust(trust_file)
         if len(keyid) < 8 or len([key for key in trust.keys if key.keyid.startswith(keyid)]) != 1:
             raise UserError("No single key has that id. `paperseal keys list` shows them.")
-        keys = tuple(key.model_copy(update=end) if key.keyid.startswith(keyid) else key for key in trust.keys)
+
+        def ended(key: TrustedKey) -> TrustedKey:
+            # A period is only ever shortened.
+            return key.model_copy(update={name: min(at, getattr(key, name) or at) for name, at in end.items()})
+
+        keys = tuple(ended(key) if key.keyid.startswith(keyid) else key for key in trust.keys)
         _save(trust_file, Trust(deployment=trust.deployment, keys=keys), public=True)
+
+
+def add_tenant(policy_file: Path, name: str, own_settings: str = "") -> None:
+    """Appends to the file, so that the operator's comments survive."""
+    if not re.fullmatch(TENANT_PATTERN, name):
+        raise UserError("A tenant's name is up to 63 lower-case letters, digits, dashes and underscores.")
+    with _changing(policy_file):
+        if name in read_policy(policy_file).tenants:
+            return
+        before = policy_file.read_bytes()
+        write_atomically(policy_file, before + f"\n[tenants.{name}]\n{own_settings}".encode())
+        try:
+            read_policy(policy_file)
+        except UserError:
+            write_atomically(policy_file, before)
+            raise
+
+
+def token_id(secret: str) -> str:
+    return digest(secret.encode())[:12]
 
 
 def issue_token(tokens_file: Path, tenant: str, subject: str, roles: Sequence[UserRole]) -> str:
@@ -54,10 +80,10 @@ def issue_token(tokens_file: Path, tenant: str, subject: str, roles: Sequence[Us
     return secret
 
 
-def revoke_token(tokens_file: Path, token_id: str) -> None:
+def revoke_token(tokens_file: Path, short_id: str) -> None:
     with _changing(tokens_file):
         known = read_tokens(tokens_file).tokens
-        if len(kept := tuple(token for token in known if token.id != token_id)) == len(known):
+        if len(kept := tuple(token for token in known if token.id != short_id)) == len(known):
             raise UserError("No token has that id. `paperseal tokens list` shows them.")
         _save(tokens_file, Tokens(tokens=kept))
 

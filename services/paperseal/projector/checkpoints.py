@@ -51,7 +51,7 @@ class Checkpoints:
             self._extends[tenant] = Checkpoint(origin_of(trust, tenant), 0, Frontier().root, 0)
             return True
         try:
-            last = Checkpoint.verify(note, trust, any_period=True)
+            last = Checkpoint.verify(note, trust.for_history)
         except Untrusted as error:
             raise Forked(f"the archived checkpoint is not trusted: {error}") from None
         if tree.size < last.size:

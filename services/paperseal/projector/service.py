@@ -38,6 +38,10 @@ def serve(service: Service) -> None:
     migrate(engine)
     refusals = service.spawn(lambda: keep_refusals(service, engine))
     projector = Projector(service, engine)
+    if url := service.settings.timestamp_url:
+        from paperseal.projector.stamps import keep_stamping
+
+        service.spawn(lambda: keep_stamping(service, engine, url, owns=projector.owns))
     try:
         projector.run()
     finally:
@@ -71,6 +75,9 @@ class Projector:
             if self._reported and time.monotonic() > next_chores:
                 self._chores()
                 next_chores = time.monotonic() + CHORES_EVERY_S
+
+    def owns(self, tenant: str) -> bool:
+        return self._home(tenant) in self._reported
 
     def close(self) -> None:
         self._consumer.close()
@@ -132,7 +139,7 @@ class Projector:
     def _add(self, batch: Batch, message: Message) -> None:
         partition, offset = position_of(message)
         try:
-            record = read_record(message.value(), self._service.trust())
+            record = read_record(message.value(), self._service.trust().for_history)
         except Untrusted as error:
             metrics.bad_records.labels("evidence").inc()
             if (tenant := tenant_in_key(message.key())) and self._home(tenant) == partition:
@@ -147,10 +154,10 @@ class Projector:
             # The first request may have been lost with a projector or a ledger.
             late = select(jobs.c.folded).where(jobs.c.awaits_manifest.is_(True), jobs.c.updated_ms < now_ms() - 2000)
             for job in map(Job.model_validate_json, db.scalars(late.limit(500)).all()):
-                if self._home(job.tenant) in self._reported:
+                if self.owns(job.tenant):
                     self._sender.command(signed_manifest(self._service, db, job))
             tenants = {*db.scalars(select(logs.c.tenant)), *self._service.policy().tenants}
-            for tenant in (each for each in tenants if self._home(each) in self._reported):
+            for tenant in filter(self.owns, tenants):
                 self._refresh_checkpoint(db, tenant, whole=self._home(tenant) in whole)
             dead = (
                 select(jobs.c.tenant, func.count()).where(jobs.c.state == State.DEAD_LETTERED).group_by(jobs.c.tenant)

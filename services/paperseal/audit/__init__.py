@@ -1,0 +1,1 @@
+"""Replays evidence with public keys alone, and restores it from the archive."""

@@ -1,0 +1,119 @@
+"""Compares what clients were told with the evidence, the views and the store."""
+
+import tempfile
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from paperseal.audit.auditor import Auditor
+from paperseal.audit.topic import audit_topic
+from paperseal.bus.evidence import read_record
+from paperseal.bus.reading import read_to_end
+from paperseal.core.evolve import BrokenHistory
+from paperseal.core.reasons import Failure
+from paperseal.evidence.checkpoint import Checkpoint
+from paperseal.evidence.entries import Entry
+from paperseal.evidence.manifest import fold
+from paperseal.projector.batch import Batch
+from paperseal.runtime.files import read_trust
+from paperseal.storage import layout
+from paperseal.storage.archive import Archive
+from paperseal.storage.objects import Objects
+from paperseal.views import tables
+from paperseal.views.database import connect, migrate
+
+RESULTS = {"accepted", "pages_read", "validated", "review_requested", "output_stored"}
+REBUILT = (tables.jobs, tables.events, tables.nodes, tables.logs, tables.files)
+
+
+@dataclass
+class Told:
+    """What a client heard about a job that was acknowledged. None where it heard nothing more."""
+
+    state: str | None = None
+    manifest_sha256: str | None = None
+
+
+def check(settings, told):
+    """`told` maps (tenant, job id) to Told. Returns what is wrong, in words. Call it when no job is under way."""
+    trust, objects = read_trust(settings.trust_file), Objects(settings.store_url)
+    entries = committed_entries(settings, trust)
+    histories = defaultdict(list)
+    for entry in entries:
+        histories[entry.event.tenant, entry.event.job].append(entry)
+    wrong = [f"job {job} was acknowledged and is lost" for tenant, job in told if (tenant, job) not in histories]
+    wrong += audit_faults(settings, trust, objects)
+    for key, history in histories.items():
+        wrong += [f"job {key[1]}: {fault}" for fault in job_faults(history, told.get(key, Told()), objects)]
+    return wrong + view_faults(settings, entries)
+
+
+def committed_entries(settings, trust):
+    messages = (m for number in range(settings.partitions) for m in read_to_end(settings, "evidence", "audit", number))
+    return [record for message in messages if isinstance(record := read_record(message.value(), trust), Entry)]
+
+
+def audit_faults(settings, trust, objects):
+    archive = Archive(objects)
+    auditor = Auditor(trust, [Checkpoint.verify(archive.checkpoint(tenant), trust) for tenant in archive.tenants()])
+    audit_topic(settings, auditor)
+    return [f"audit: {each.code} at {each.position}: {each.message}" for each in auditor.finish().findings]
+
+
+def job_faults(history, told, objects):
+    events = [entry.event for entry in history]
+    yield from lease_faults(events)
+    if (manifests := sum(event.kind in ("published", "closed") for event in events)) > 1:
+        yield f"it has {manifests} manifests"
+    try:
+        job = fold(history)
+    except BrokenHistory as error:
+        yield f"its chain has a gap or a fork: {error}"
+        return
+    if not job.settled:
+        yield f"it never settled, and is {job.state}"
+    if told.state not in (None, job.state) or told.manifest_sha256 not in (None, job.manifest_sha256):
+        yield f"its client was told {told}, but it is {job.state} with manifest {job.manifest_sha256}"
+    for file in (file for files in job.outputs.values() for file in files if job.has("outputs")):
+        try:
+            objects.get(layout.content(job.tenant, job.id, "outputs", file.sha256), sha256=file.sha256)
+        except Failure as failure:
+            yield f"{file.name}: {failure.reason}"
+
+
+def lease_faults(events):
+    """Worked out afresh, so that it does not share a mistake with the ledger's own rules."""
+    holders, finished = {}, Counter()
+    for event in (each for each in events if each.lease):
+        task = (event.lease.stage, event.lease.task)
+        if event.kind == "leased":
+            if task in holders:
+                yield f"{task} was leased to two workers at once"
+            holders[task] = event.lease
+        elif holders.pop(task, None) != event.lease:
+            yield f"{event.kind} of {task} came from a worker that did not hold its lease"
+        if event.kind == "dead_lettered":
+            holders.clear()
+        finished[task] += event.kind in RESULTS
+    yield from (f"{task} was finished {count} times" for task, count in finished.items() if count > 1)
+
+
+def view_faults(settings, entries):
+    with tempfile.TemporaryDirectory() as folder:
+        fresh, live = connect(f"sqlite:///{folder}/views.db"), connect(settings.database_url)
+        migrate(fresh)
+        with fresh.begin() as db:
+            batch = Batch(db)
+            for entry in entries:
+                batch.add(entry, 0)
+            batch.write()
+        differing = [table.name for table in REBUILT if rows(live, table) != rows(fresh, table)]
+        fresh.dispose()
+        live.dispose()
+    return [f"the view {name} differs from a fresh rebuild" for name in differing]
+
+
+def rows(engine, table):
+    with engine.connect() as db:
+        return set(map(tuple, db.execute(select(table))))
