@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -113,7 +114,10 @@ class Deployment:
         return issue_token(self.settings.tokens_file, tenant, subject, roles)
 
     def client(self, tenant="local", roles=ALL_ROLES, subject="tester"):
-        return Client(self.url, self.token(tenant, roles, subject))
+        token = self.token(tenant, roles, subject)
+        client = Client(self.url, token)
+        client.token = token
+        return client
 
     def http(self, tenant="local", roles=ALL_ROLES, subject="tester"):
         headers = {"Authorization": f"Bearer {self.token(tenant, roles, subject)}"}
@@ -175,11 +179,17 @@ class Deployment:
         eventually(target.exists)
         return "http://" + json.loads(target.read_text())[0]["targets"][0]
 
-    def metrics_text(self, service):
-        return httpx.get(f"{self.metrics_url(service)}/metrics", trust_env=False).text
+    def metrics_text(self, service, instance="local"):
+        def scrape():
+            # After a restart the file names the old port until the service is ready again.
+            with suppress(httpx.TransportError):
+                return httpx.get(f"{self.metrics_url(service, instance)}/metrics", trust_env=False).text
 
-    def metric(self, service, name, **labels):
-        samples = (s for family in text_string_to_metric_families(self.metrics_text(service)) for s in family.samples)
+        return eventually(scrape)
+
+    def metric(self, service, name, *, instance="local", **labels):
+        families = text_string_to_metric_families(self.metrics_text(service, instance))
+        samples = (each for family in families for each in family.samples)
         return sum(each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
 
     def logs(self):

@@ -1,12 +1,12 @@
 """Commands for keys, tenants and tokens. They change the operator's files, which running services reload."""
 
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 import typer
 
+from paperseal.cli import loadtest
 from paperseal.cli.connect import load_settings
 from paperseal.cli.output import say, show, show_table
 from paperseal.runtime.errors import UserError
@@ -19,6 +19,7 @@ commands = typer.Typer()
 keys = typer.Typer(help="Create, rotate and revoke signing keys.", no_args_is_help=True)
 tenants = typer.Typer(help="Add and list tenants.", no_args_is_help=True)
 tokens = typer.Typer(help="Issue and revoke API tokens.", no_args_is_help=True)
+commands.add_typer(loadtest.commands)
 commands.add_typer(keys, name="keys")
 commands.add_typer(tenants, name="tenants")
 commands.add_typer(tokens, name="tokens")
@@ -117,28 +118,18 @@ def revoke_key(
             and read_key(settings.key_file(role)).keyid.startswith(keyid)
         ):
             raise UserError(f"The {role} signs with that key. First run `paperseal keys rotate {role}`.")
-    end_key(settings.trust_file, keyid, revoked=since.replace(tzinfo=UTC) if since else datetime.now(UTC))
+    now = datetime.now(UTC)
+    end_key(settings.trust_file, keyid, not_after=now, revoked=since.replace(tzinfo=UTC) if since else now)
     say(f"Revoked. Give auditors the new {settings.trust_file}.")
 
 
 @tenants.command()
 def add(name: str) -> None:
     """Add a tenant with the default policy."""
-    from paperseal.core.record import TENANT_PATTERN
-    from paperseal.runtime.files import read_policy
-    from paperseal.runtime.home import write_atomically
+    from paperseal.local.credentials import add_tenant
 
     file = _settings().policy_file
-    if not re.fullmatch(TENANT_PATTERN, name):
-        raise UserError("A tenant's name is up to 63 lower-case letters, digits, dashes and underscores.")
-    if name not in read_policy(file).tenants:
-        before = file.read_bytes()
-        write_atomically(file, before + f"\n[tenants.{name}]\n".encode())
-        try:
-            read_policy(file)
-        except UserError:
-            write_atomically(file, before)
-            raise
+    add_tenant(file, name)
     show(f"Tenant {name} is in {file}.")
 
 

@@ -1,0 +1,1 @@
+"""Plays scenarios against a deployment through its API, and reports where the time went."""

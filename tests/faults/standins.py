@@ -1,0 +1,109 @@
+"""Named stand-ins for failures. It is installed as `sitecustomize`, so every Python process of a deployment runs it.
+
+A fault is on while a file of its name lies beside this one.
+"""
+
+import errno
+import os
+import secrets
+import signal
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def is_on(name):
+    return (HERE / name).exists()
+
+
+def happens_once(name):
+    try:
+        (HERE / name).unlink()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def before(owner, name, hook):
+    original = getattr(owner, name)
+
+    def wrapped(*arguments, **keywords):
+        hook(*arguments)
+        return original(*arguments, **keywords)
+
+    setattr(owner, name, wrapped)
+
+
+def failing_store():
+    import obstore
+    from obstore.exceptions import GenericError
+
+    def on_read(*_):
+        if is_on("storage_errors"):
+            raise GenericError("the store is away")
+
+    def on_write(*_):
+        on_read()
+        if is_on("full_disk"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    for name, hook in {"get": on_read, "head": on_read, "put": on_write, "open_writer": on_write}.items():
+        before(obstore, name, hook)
+
+
+def failing_engine():
+    from paperseal.documents.reader import Reader
+
+    def on_page(*_):
+        if happens_once("hung_engine"):
+            time.sleep(3600)
+        if happens_once("memory_hog"):
+            # Past the child's limit, so this fails without the memory ever being used.
+            bytearray(64 << 30)
+        if is_on("crashing_engine"):
+            os.abort()
+        while is_on("slow_engine"):
+            time.sleep(0.05)
+
+    before(Reader, "read", on_page)
+
+
+def failing_ledger():
+    from paperseal.bus import evidence_writer
+    from paperseal.core.job import Job
+
+    def on_commit(*_):
+        if happens_once("pause_before_commit"):
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+    before(evidence_writer.EvidenceWriter, "commit", on_commit)
+    if is_on("no_fencing"):
+        evidence_writer.transactional_id = lambda settings, _: settings.topic(secrets.token_hex(8))
+    if is_on("no_lease_check"):
+        Job.is_leased_to = lambda job, lease: job.active and lease.stage == job.stage and lease.task in job.todo
+
+
+def failing_worker(stage):
+    from paperseal.workers.runner import Runner
+
+    def on_task(_runner, task, *_):
+        if happens_once(f"pause_{stage}"):
+            # Long enough for the claim to leave.
+            time.sleep(0.5)
+            os.kill(os.getpid(), signal.SIGSTOP)
+        while stage == "publication" and task.task >= 3 and is_on("stall_after_three_outputs"):
+            time.sleep(0.05)
+
+    before(Runner, "_attempt", on_task)
+
+
+if "paperseal.processing.child" in sys.orig_argv:
+    failing_engine()
+elif sys.orig_argv[-2:-1] == ["run"]:
+    failing_store()
+    if sys.orig_argv[-1] == "ledger":
+        failing_ledger()
+    if sys.orig_argv[-1] in ("processing", "publication"):
+        failing_worker(sys.orig_argv[-1])
