@@ -5,11 +5,10 @@ import socket
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.harness import eventually
-
 from paperseal.local.broker import Broker, fetch_jars, free_ports
 from paperseal.local.programs import require_programs
 from paperseal.local.supervisor import Supervisor
+from tests.harness import eventually
 
 IMAGE = "apache/kafka:4.4.0"
 # The cleaner must look at once, so that a test can force a compaction.

@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+
 from tests.brokers import broker_in_docker, docker_has_kafka, local_broker
 from tests.harness import Deployment
 

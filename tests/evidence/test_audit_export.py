@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from tests.histories import History
 
 from paperseal.audit.auditor import Auditor
 from paperseal.audit.export import audit_export
 from paperseal.core import commands
+from tests.histories import History
 
 
 def findings(history, change=lambda lines: None):

@@ -8,8 +8,6 @@ from itertools import takewhile
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic
-from tests.harness import PAPERSEAL, clean_environment, eventually
-from tests.histories import History
 
 from paperseal.bus.evidence import record_key, record_value
 from paperseal.bus.reading import lone_consumer
@@ -17,6 +15,8 @@ from paperseal.bus.topics import declared
 from paperseal.evidence.entries import Entry
 from paperseal.evidence.keys import Signer
 from paperseal.runtime.settings import Settings
+from tests.harness import PAPERSEAL, clean_environment, eventually
+from tests.histories import History
 
 EVENTS_A_JOB = 13
 

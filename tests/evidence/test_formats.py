@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from scripts.write_schemas import schema_text
 from tlog_scales import signing, tlog
 
 from paperseal.bus.codec import VERSIONS, load_schema, schema_file
@@ -15,6 +14,7 @@ from paperseal.evidence import merkle
 from paperseal.evidence.checkpoint import Checkpoint, format_proof, verifier_key
 from paperseal.evidence.dsse import Envelope, signed_bytes
 from paperseal.evidence.keys import Signer, b64
+from scripts.write_schemas import schema_text
 
 SIGNER = Signer(Ed25519PrivateKey.from_private_bytes(bytes(range(32))))
 KEY = SIGNER.trusted_as("projector", since=datetime(2020, 1, 1, tzinfo=UTC))

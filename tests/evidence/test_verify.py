@@ -4,14 +4,14 @@ import json
 from datetime import timedelta
 
 import pytest
-from scripts import verify_standalone
-from tests.histories import START, History
 
 from paperseal.core import events as ev
 from paperseal.evidence.dsse import Envelope
 from paperseal.evidence.keys import Signer, Trust
 from paperseal.evidence.manifest import MANIFEST_TYPE
 from paperseal.evidence.verify import EVENTS, MANIFEST, PROOF, NotVerified, verify_folder
+from scripts import verify_standalone
+from tests.histories import START, History
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.faults.rig import Rig
 
 

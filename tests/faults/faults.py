@@ -8,12 +8,12 @@ from functools import partial
 
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewPartitions
-from tests.harness import eventually
 
 from paperseal.bus.codec import encode
 from paperseal.bus.reading import read_to_end
 from paperseal.cli.connect import SERVICES
 from paperseal.core.commands import Tick
+from tests.harness import eventually
 
 
 def kill(name, rig, traffic):

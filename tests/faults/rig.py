@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+
 from tests.harness import Deployment, eventually
 
 # Short terms, so that a round does not spend its time waiting.

@@ -3,11 +3,10 @@
 import signal
 import stat
 
+from paperseal.core.options import Options
 from tests.checker import Told, check
 from tests.faults.rig import QUICK
 from tests.harness import digital_pdf, eventually
-
-from paperseal.core.options import Options
 
 
 def events(client, job, kind, stage=None):

@@ -5,14 +5,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from confluent_kafka import KafkaException
-from tests.checker import Told
-from tests.faults.rig import QUICK
-from tests.harness import digital_pdf, eventually
 
 from paperseal.client import ApiError
 from paperseal.core.options import Options
 from paperseal.core.record import digest
 from paperseal.documents.specimens import scan
+from tests.checker import Told
+from tests.faults.rig import QUICK
+from tests.harness import digital_pdf, eventually
 
 
 class Traffic:

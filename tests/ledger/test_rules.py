@@ -1,10 +1,10 @@
 import pytest
-from tests.histories import SOME_DIGEST, History, lease_on, outcome_of, submit
 
 from paperseal.core import commands
 from paperseal.core import events as ev
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Reason
+from tests.histories import SOME_DIGEST, History, lease_on, outcome_of, submit
 
 
 @pytest.fixture

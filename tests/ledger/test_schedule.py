@@ -1,8 +1,7 @@
 from collections import Counter
 
-from tests.histories import History
-
 from paperseal.ledger.schedule import Schedule
+from tests.histories import History
 
 
 class Workers:

@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from typing import get_args
 
 import pytest
-from tests.checker import lease_faults
-from tests.histories import SOME_DIGEST, START_MS, History, outcome_of, submit
 
 from paperseal.audit.auditor import Auditor
 from paperseal.core import commands
@@ -18,6 +16,8 @@ from paperseal.evidence.entries import Entry
 from paperseal.evidence.manifest import fold
 from paperseal.ledger.book import Book
 from paperseal.ledger.schedule import Schedule
+from tests.checker import lease_faults
+from tests.histories import SOME_DIGEST, START_MS, History, outcome_of, submit
 
 POLICY = TenantPolicy(lease_s=3, max_attempts=3, backoff_base_ms=500, backoff_cap_ms=2000, running_tasks=2)
 LIMIT = 3

@@ -1,5 +1,4 @@
 import pytest
-from tests.histories import ENGINE, History
 
 from paperseal.core.events import Validated
 from paperseal.core.pages import Page, Word
@@ -7,6 +6,7 @@ from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Failure
 from paperseal.core.tasks import ReadPage, task_for
 from paperseal.validation.judge import judge
+from tests.histories import ENGINE, History
 
 WORD = Word(text="Referral", box=(0.1, 0.1, 0.2, 0.2), confidence=95, line=0, source="ocr")
 GOOD = Page(

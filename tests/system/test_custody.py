@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from tests.faults.rig import Rig
-from tests.harness import digital_pdf, eventually
 from tlog_scales import tlog
 
 from paperseal.core.record import digest
@@ -15,6 +13,8 @@ from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.merkle import leaf_hash
 from paperseal.evidence.verify import verify_folder
 from paperseal.storage import layout
+from tests.faults.rig import Rig
+from tests.harness import digital_pdf, eventually
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import pytest
 from confluent_kafka import Producer
-from tests.harness import digital_pdf, eventually
 
 from paperseal.bus.codec import decode, encode
 from paperseal.bus.reading import read_to_end
@@ -10,6 +9,7 @@ from paperseal.bus.signed import signature_headers
 from paperseal.core.options import Options
 from paperseal.core.submission import Receipt
 from paperseal.evidence.keys import Signer
+from tests.harness import digital_pdf, eventually
 
 
 def receipt_for(system, offset):

@@ -7,10 +7,10 @@ import subprocess
 from pathlib import Path
 
 import psutil
-from tests.checker import REBUILT, rows
-from tests.harness import PAPERSEAL, digital_pdf, eventually
 
 from paperseal.views.database import connect
+from tests.checker import REBUILT, rows
+from tests.harness import PAPERSEAL, digital_pdf, eventually
 
 
 def processes_of(deployment):

@@ -12,11 +12,11 @@ from in_toto_attestation.v1.statement import Statement
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
-from tests.harness import digital_pdf, pdftotext
 
 from paperseal.core.record import digest
 from paperseal.documents.specimens import scan
 from paperseal.evidence.verify import verify_folder
+from tests.harness import digital_pdf, pdftotext
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pymupdf
 import pytest
-from tests.harness import digital_pdf, pdftotext
 
 from paperseal.documents.specimens import scan
 from paperseal.evidence.verify import verify_folder
+from tests.harness import digital_pdf, pdftotext
 
 
 def texts(line):

@@ -8,7 +8,6 @@ from pathlib import Path
 import httpx
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from tests.harness import Deployment, eventually
 
 from paperseal.bus.reading import read_to_end
 from paperseal.bus.topics import declared
@@ -16,6 +15,7 @@ from paperseal.cli.connect import SERVICES
 from paperseal.documents.specimens import scan
 from paperseal.runtime.health import Health
 from paperseal.runtime.settings import Settings
+from tests.harness import Deployment, eventually
 
 MARKER = "Zanzibar"
 

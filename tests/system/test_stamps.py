@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+
 from tests.harness import digital_pdf, eventually
 
 CONFIG = """

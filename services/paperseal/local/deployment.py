@@ -11,11 +11,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from paperseal.bus.topics import create_topics
+from paperseal.documents.models import ModelsError, find_models
 from paperseal.local.broker import Broker, fetch_jars, free_ports, jars_folder
 from paperseal.local.programs import require_programs
 from paperseal.local.setup import set_up
 from paperseal.local.supervisor import Child, Supervisor
-from paperseal.runtime.errors import UserError
+from paperseal.runtime.errors import NO_MODELS, UserError
 from paperseal.runtime.files import read_policy, read_tokens, read_trust
 from paperseal.runtime.home import Home, write_atomically
 from paperseal.runtime.settings import Settings
@@ -31,7 +32,7 @@ def running(
     home = Home(settings.home)
     for stale in (home.ready_file, *home.run.glob("*.target.json")):
         stale.unlink(missing_ok=True)
-    _check_machine(settings, say)
+    _check_machine(settings, say, reads_pages="processing" in services)
     kafka_port, controller_port, monitor_port, spare_port = free_ports(4)
     ports = {"api": _api_port(settings, port, spare_port), "monitor": monitor_port}
     broker = None if settings.kafka_bootstrap else Broker(home.root / "kafka", kafka_port, controller_port)
@@ -65,13 +66,18 @@ def running(
             supervisor.close()
 
 
-def _check_machine(settings: Settings, say: Callable[[str], None]) -> None:
+def _check_machine(settings: Settings, say: Callable[[str], None], *, reads_pages: bool) -> None:
     needs_jars = not settings.kafka_bootstrap and not jars_folder().exists()
-    wanted = {"java": not settings.kafka_bootstrap, "mvn": needs_jars, "tesseract": True}
+    wanted = {"java": not settings.kafka_bootstrap, "mvn": needs_jars, "tesseract": reads_pages}
     require_programs(*(name for name, needed in wanted.items() if needed))
     if needs_jars:
         say(f"Fetching Apache Kafka into {jars_folder()}. This happens once.")
         fetch_jars()
+    try:
+        if reads_pages and find_models(settings.models) is None:
+            say(NO_MODELS)
+    except ModelsError as error:
+        raise UserError(str(error)) from None
     set_up(settings)
     # A mistake in one of these is reported here, in words, and not by a service that keeps dying.
     read_policy(settings.policy_file)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import structlog
 from pydantic import ValidationError
 
 from paperseal.core.events import PagesRead
@@ -7,6 +8,8 @@ from paperseal.core.pages import Page
 from paperseal.core.plan import places_in
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.tasks import ReadPage, Result
+from paperseal.documents.models import ModelsError, find_models
+from paperseal.runtime.errors import NO_MODELS, UserError
 from paperseal.runtime.service import Service
 from paperseal.runtime.settings import Settings
 from paperseal.workers.runner import Runner
@@ -15,8 +18,14 @@ from paperseal.workers.work import Work
 
 
 def serve(service: Service) -> None:
+    try:
+        models = find_models(service.settings.models)
+    except ModelsError as error:
+        raise UserError(str(error)) from None
+    if models is None:
+        structlog.get_logger().warning("no_models", problem=NO_MODELS)
     runner = Runner(service)
-    runner.serve(lambda: PageReading(service.settings, service.settings.models), warm_slots=service.settings.slots)
+    runner.serve(lambda: PageReading(service.settings, models), warm_slots=service.settings.slots)
     runner.sender.close()
 
 

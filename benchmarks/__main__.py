@@ -1,0 +1,22 @@
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+from benchmarks import core, everyday, rival, scaling
+
+PARTS = {"rival": rival.measure, "everyday": everyday.measure, "scaling": scaling.measure, "core": core.measure}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="scripts/benchmark")
+    parser.add_argument("corpus", type=Path, help="a folder of one-page scans, NAME.pdf with its text in NAME.gt.txt")
+    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated; the default is all parts")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--out", type=Path, default=Path("out/benchmark"), help="gets PART.json, and the plot")
+    chosen = parser.parse_args()
+    chosen.out.mkdir(parents=True, exist_ok=True)
+    for name in chosen.only or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            figures = PARTS[name](chosen, Path(scratch))
+        (chosen.out / f"{name}.json").write_text(text := json.dumps(figures, indent=1))
+        print(name, text, flush=True)
