@@ -7,6 +7,7 @@ from contextlib import suppress
 import structlog
 from confluent_kafka import KafkaException, Message
 
+from paperseal.admission.framing import RETRY_AFTER_S, Framing, RegistryAway
 from paperseal.bus.codec import decode, encode
 from paperseal.bus.reading import group_consumer, poll_batch, position_of
 from paperseal.bus.sender import Sender
@@ -30,6 +31,7 @@ class Intake:
         self._service = service
         self._sender = sender
         self._objects = objects
+        self._framing = Framing()
         self.joined = threading.Event()
 
     def run(self) -> None:
@@ -65,11 +67,15 @@ class Intake:
         key = None
         try:
             key = sender_of(message, self._service.trust())
-            submission = decode(message.value(), Submission)
+            submission = decode(self._framing.as_single_object(message.value()), Submission)
             if key.role != "api" and key.tenant != submission.tenant:
                 raise Failure(Reason.BAD_SIGNATURE)
         except Failure as failure:
             return self._refuse(message, key.tenant if key else None, None, failure.reason)
+        except RegistryAway:
+            # Waiting here would hold up every other tenant's records, and most need no registry.
+            tenant = key.tenant if key else None
+            return self._refuse(message, tenant, None, Reason.UNSUPPORTED_SCHEMA, retry_after_s=RETRY_AFTER_S)
         policies = self._service.policy()
         policy = policies.tenants.get(submission.tenant)
         refusal = check_envelope(submission, policy) if policy else Reason.UNKNOWN_TENANT
@@ -101,12 +107,20 @@ class Intake:
         """The api binds keys in the same place, so it can see a conflict before the views do."""
         return None if bind_key(self._objects, submission) else Reason.IDEMPOTENCY_CONFLICT
 
-    def _refuse(self, message: Message, tenant: str | None, job: str | None, reason: Reason) -> Future[Message]:
+    def _refuse(
+        self, message: Message, tenant: str | None, job: str | None, reason: Reason, *, retry_after_s: int | None = None
+    ) -> Future[Message]:
         partition, offset = position_of(message)
         metrics.refusals.labels(reason).inc()
         log.warning("submission_refused", partition=partition, offset=offset, tenant=tenant, reason=reason)
         receipt = Receipt(
-            intake_partition=partition, intake_offset=offset, tenant=tenant, job=job, outcome="refused", reason=reason
+            intake_partition=partition,
+            intake_offset=offset,
+            tenant=tenant,
+            job=job,
+            outcome="refused",
+            reason=reason,
+            retry_after_s=retry_after_s,
         )
         return (
             self._sender.to_tenant("receipts", tenant, receipt) if tenant else self._sender.send("receipts", 0, receipt)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from typing import Any
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
@@ -17,7 +18,9 @@ from paperseal.core.status import JobStatus
 
 OUTCOME_WAIT_S = 10
 
-router = APIRouter(tags=["actions"], responses={202: {"model": JobStatus, "description": "Asked, not yet recorded"}})
+ASKED: dict[int | str, dict[str, Any]] = {202: {"model": JobStatus, "description": "Asked, not yet recorded"}}
+
+router = APIRouter(tags=["actions"], responses=ASKED)
 
 
 async def ask(

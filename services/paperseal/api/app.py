@@ -3,11 +3,11 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from paperseal.api import actions, downloads, jobs, log, problems, submit
+from paperseal.api import actions, console, downloads, jobs, log, problems, review, sign_in, submit, webhooks
 from paperseal.api.context import Context
 
 # No answer may be cached or taken for a page: a document's text is the sender's, not ours.
@@ -15,7 +15,10 @@ _SAFE_HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
 }
+MAX_JSON_BYTES = 4_000_000
 
 
 def create_app(context: Context) -> FastAPI:
@@ -26,10 +29,12 @@ def create_app(context: Context) -> FastAPI:
     # The stock documentation pages load scripts from elsewhere, so only /openapi.json is served.
     app = FastAPI(title="paperseal", version=version("paperseal"), docs_url=None, redoc_url=None, responses=errors)
     app.state.context = context
+    app.add_middleware(_BodyLimit)
     app.add_middleware(_SafeHeaders)
     problems.install(app)
-    for module in (submit, jobs, actions, downloads, log):
+    for module in (submit, jobs, actions, review, downloads, log, webhooks, sign_in):
         app.include_router(module.router)
+    console.install(app)
     return app
 
 
@@ -46,3 +51,22 @@ class _SafeHeaders:
             await send(message)
 
         await self._app(scope, receive, with_headers)
+
+
+class _BodyLimit:
+    """FastAPI reads a JSON body whole, and before it checks the token. An upload is streamed, with its own limits."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) > MAX_JSON_BYTES:
+                raise HTTPException(413, f"The body is larger than {MAX_JSON_BYTES} bytes.")
+            return message
+
+        await self._app(scope, receive if scope.get("path") == "/v1/jobs" else counted, send)

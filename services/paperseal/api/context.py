@@ -5,14 +5,18 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.concurrency import run_in_threadpool
 
 from paperseal.api.problems import Problem
+from paperseal.api.sessions import CONSOLE_HEADER, COOKIE, Sessions
 from paperseal.api.waiting import Waiting
 from paperseal.bus.sender import Sender
 from paperseal.core.access import Caller, Right
 from paperseal.core.job import Job
+from paperseal.runtime.environment import load
 from paperseal.runtime.files import Watched, read_tokens
 from paperseal.runtime.service import Service
+from paperseal.runtime.webhooks import WebhookSettings
 from paperseal.storage.objects import Objects
 from paperseal.storage.requests import was_promised
 from paperseal.views import queries
@@ -27,6 +31,8 @@ class Context:
         self.service = service
         self.tokens = Watched(settings.tokens_file, read_tokens)
         self.objects = Objects(settings.store_url)
+        self.sessions = Sessions(service.signer, self.tokens, self.objects)
+        self.destinations = load(WebhookSettings).destinations
         self.views = connect(settings.database_url)
         self.sender = Sender(settings, service.signer, give_up_after_s=BROKER_TIMEOUT_S)
         self.waiting = Waiting(self.views, stopping=service.stopping.is_set)
@@ -61,12 +67,25 @@ def require(caller: Caller, right: Right) -> Caller:
     return caller
 
 
+async def _caller(api: Api, request: Request, bearer: _Bearer) -> Caller:
+    caller: Caller | None = None
+    if bearer:
+        caller = api.tokens().find(bearer.credentials)
+    # Another site can make a browser send our cookie, but not a header of its choosing.
+    elif (cookie := request.cookies.get(COOKIE)) and (request.method == "GET" or CONSOLE_HEADER in request.headers):
+        caller = await run_in_threadpool(api.sessions.caller, cookie)
+    if caller is None:
+        detail = "Send a valid token as `Authorization: Bearer TOKEN`."
+        raise Problem(401, "unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
+    return caller
+
+
+Anyone = Annotated[Caller, Depends(_caller)]
+
+
 def _caller_who_may(right: Right) -> Callable[..., Awaitable[Caller]]:
-    async def check(api: Api, bearer: _Bearer) -> Caller:
-        if bearer is None or (token := api.tokens().find(bearer.credentials)) is None:
-            detail = "Send a valid token as `Authorization: Bearer TOKEN`."
-            raise Problem(401, "unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
-        return require(token, right)
+    async def check(caller: Anyone) -> Caller:
+        return require(caller, right)
 
     return check
 
@@ -78,3 +97,4 @@ Canceller = Annotated[Caller, Depends(_caller_who_may(Right.CANCEL))]
 Reviewer = Annotated[Caller, Depends(_caller_who_may(Right.REVIEW))]
 Operator = Annotated[Caller, Depends(_caller_who_may(Right.OPERATE))]
 Auditor = Annotated[Caller, Depends(_caller_who_may(Right.AUDIT))]
+WebhookManager = Annotated[Caller, Depends(_caller_who_may(Right.MANAGE_WEBHOOKS))]

@@ -1,11 +1,13 @@
 """A job's content and evidence. Every download goes to the access log."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path
 from fastapi.responses import Response, StreamingResponse
+from pydantic import ValidationError
 from zipstream import ZipStream
 
 from paperseal.api.context import Api, ContentReader, Context, JobId, Viewer, require
@@ -13,6 +15,7 @@ from paperseal.api.problems import Problem
 from paperseal.core.access import Right
 from paperseal.core.events import Closed, Content, OutputFile, Published
 from paperseal.core.job import Job, State
+from paperseal.core.submission import Details
 from paperseal.core.tasks import Result
 from paperseal.evidence import verify
 from paperseal.evidence.checkpoint import format_proof
@@ -68,6 +71,23 @@ def original(api: Api, caller: ContentReader, job_id: JobId, index: Annotated[in
     chunks = stored(api, job, "originals", job.inputs[index])
     record_access(api.objects, caller, job.id, f"input/{index}")
     return attachment(chunks, f"input-{index}", BINARY)
+
+
+@router.get("/v1/jobs/{job_id}/details")
+def details(api: Api, caller: ContentReader, job_id: JobId) -> Details:
+    """The caller's reference and the files' names. They are empty until admission has taken them in."""
+    job = api.job(caller.tenant, job_id)
+    sha256 = job.request.details_sha256
+    if sha256 is None or (
+        job.has("originals") and not api.objects.exists(layout.content(job.tenant, job.id, "originals", sha256))
+    ):
+        return Details()
+    found = b"".join(stored(api, job, "originals", sha256))
+    record_access(api.objects, caller, job.id, "details")
+    # A producer's own details can be the very reason why its job was rejected.
+    with suppress(ValidationError):
+        return Details.model_validate_json(found)
+    return Details()
 
 
 @router.get("/v1/jobs/{job_id}/draft", **serves(TEXT))

@@ -70,6 +70,8 @@ def as_problem(error: Exception) -> Problem:
             # Only the place and the rule: the value may be the caller's own text.
             found = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
             return Problem(422, "invalid_request", "; ".join(found))
+        case HTTPException(status_code=413):
+            return Problem.refusal(Reason.REQUEST_TOO_LARGE, error.detail)
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             return Problem(error.status_code, code, error.detail, headers=dict(error.headers or {}))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from paperseal.client import Client
     from paperseal.runtime.settings import Settings
 
-# A deployment that lasts for one command can do without the monitor.
+# A deployment that lasts for one command can do without the monitor. Its webhooks go out at the next `up`.
 PIPELINE = ("processing", "admission", "validation", "publication", "ledger", "projector", "api", "janitor")
-SERVICES = (*PIPELINE, "monitor")
+SERVICES = (*PIPELINE, "webhooks", "monitor")
 
 
 def load_settings() -> "Settings":

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-def _job_id(text: str) -> str:
+def parse_job_id(text: str) -> str:
     if not re.fullmatch(r"[0-9a-f]{32}", tidy := text.strip().lower()):
         raise typer.BadParameter("a job's id is 32 hexadecimal digits. `paperseal jobs` lists them.")
     return tidy
 
 
-JobId = Annotated[str, typer.Argument(metavar="JOB", callback=_job_id)]
+JobId = Annotated[str, typer.Argument(metavar="JOB", callback=parse_job_id)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -6,16 +6,23 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, Literal, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
 
 from paperseal.client.folders import unpack_bundle, write_draft
+from paperseal.core.corrections import Correction
 from paperseal.core.job import State
 from paperseal.core.options import Options
+from paperseal.core.pages import Page
+from paperseal.core.review import Approval, Rejection, Review
 from paperseal.core.status import Explanation, JobPage, JobStatus
+from paperseal.core.submission import Receipt
 from paperseal.runtime.errors import UserError
+
+if TYPE_CHECKING:
+    from paperseal.evidence.verify import Verified
 
 T = TypeVar("T")
 Action = Literal["cancel", "replay", "erase", "hold", "release"]
@@ -81,9 +88,10 @@ class Client:
     def status(self, job_id: str, *, wait_s: float = 0) -> JobStatus:
         return JobStatus.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}", params={"wait": wait_s}).content)
 
-    def wait(self, job_id: str, *, timeout_s: float | None = None) -> JobStatus:
-        """Until nothing more will happen unless a person acts."""
+    def wait(self, job: str | Receipt, *, timeout_s: float | None = None) -> JobStatus:
+        """Until nothing more will happen unless a person acts. `job` is an id, or a receipt from `intake`."""
         deadline = time.monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        job_id = job if isinstance(job, str) else self._once_visible(job, deadline)
         while not (status := self.status(job_id, wait_s=max(0, min(30, deadline - time.monotonic())))).settled:
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"job {job_id} is still {status.state}")
@@ -108,6 +116,30 @@ class Client:
     def act(self, job_id: str, action: Action) -> JobStatus:
         return JobStatus.model_validate_json(self.request("POST", f"/v1/jobs/{job_id}/{action}").content)
 
+    def review(self, job_id: str) -> Review:
+        return Review.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}/review").content)
+
+    def page(self, job_id: str, position: int) -> Page:
+        """The machine's words for one page of a job under review, counted from 0."""
+        return Page.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}/pages/{position}").content)
+
+    def approve(self, job_id: str, draft_sha256: str, corrections: Sequence[Correction] = ()) -> JobStatus:
+        return self._decide(job_id, "approve", Approval(draft_sha256=draft_sha256, corrections=tuple(corrections)))
+
+    def reject(self, job_id: str, draft_sha256: str, note: str) -> JobStatus:
+        return self._decide(job_id, "reject", Rejection(draft_sha256=draft_sha256, note=note))
+
+    def download_verified(self, status: JobStatus, folder: Path, trust_file: Path) -> "Verified":
+        """Downloads a closed job, and checks it as `paperseal verify` does. Raises NotVerified if that fails."""
+        from paperseal.evidence.verify import verify_folder
+        from paperseal.runtime.files import read_trust
+
+        self.download(status, folder)
+        verified = verify_folder(folder, read_trust(trust_file))
+        if verified.job.id != status.job_id:
+            raise UserError(f"The evidence in {folder} is that of job {verified.job.id}, not of {status.job_id}.")
+        return verified
+
     def download(self, status: JobStatus, folder: Path, *, content: bool = True) -> None:
         """Writes the folder that `paperseal verify` checks, or the draft of a job that waits for review."""
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -128,6 +160,30 @@ class Client:
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         return self._patiently(lambda: _checked(self._http.request(method, path, **arguments)))
+
+    def _decide(self, job_id: str, verb: str, decision: Approval | Rejection) -> JobStatus:
+        """Asks again while the ledger has not answered, because until then another's decision can still win."""
+
+        def attempt() -> httpx.Response:
+            response = _checked(self._http.post(f"/v1/jobs/{job_id}/{verb}", json=decision.model_dump(mode="json")))
+            if response.status_code == 202:
+                raise ApiError(202, "not_recorded_yet", "The decision was sent, but it is not yet recorded.", 0.5)
+            return response
+
+        return JobStatus.model_validate_json(self._patiently(attempt).content)
+
+    def _once_visible(self, receipt: Receipt, deadline: float) -> str:
+        """A receipt can overtake the views, and the API knows a job from `intake` only through them."""
+        if receipt.outcome == "refused" or receipt.job is None:
+            raise UserError(f"The submission was refused ({receipt.reason}), so there is no job to wait for.")
+        deadline = min(deadline, time.monotonic() + self._patience_s)
+        while True:
+            try:
+                return self.status(receipt.job).job_id
+            except ApiError as error:
+                if error.code != "no_such_job" or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
         started = time.monotonic()

@@ -18,13 +18,14 @@ class Right(StrEnum):
     CANCEL = "cancel jobs"
     REVIEW = "review jobs"
     OPERATE = "replay, hold or erase jobs"
+    MANAGE_WEBHOOKS = "manage webhooks"
     AUDIT = "export the logs"
 
 
 RIGHTS: dict[UserRole, set[Right]] = {
     "submitter": {Right.SEE_JOBS, Right.SUBMIT, Right.READ_CONTENT, Right.CANCEL},
     "reviewer": {Right.SEE_JOBS, Right.READ_CONTENT, Right.REVIEW},
-    "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE},
+    "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE, Right.MANAGE_WEBHOOKS},
     "auditor": {Right.SEE_JOBS, Right.AUDIT},
 }
 
@@ -57,4 +58,7 @@ class Tokens(Record):
         return {token.sha256: token for token in self.tokens}
 
     def find(self, secret: str) -> Token | None:
-        return self._by_digest.get(digest(secret.encode()))
+        return self.with_digest(digest(secret.encode()))
+
+    def with_digest(self, sha256: str) -> Token | None:
+        return self._by_digest.get(sha256)

@@ -29,8 +29,28 @@ class Correction(Record):
         return self
 
 
+CorrectionList = Annotated[tuple[Correction, ...], Field(max_length=20_000)]
+
+
 class Corrections(Record):
-    corrections: Annotated[tuple[Correction, ...], Field(max_length=20_000)]
+    corrections: CorrectionList
+    # The evidence keeps this record's digest for good, and a corrected date or name would be easy to guess from it.
+    salt: str = ""
+
+
+def objection(page: Page, corrections: Iterable[Correction]) -> str | None:
+    """Why these corrections cannot be applied to their page."""
+    seen: set[int] = set()
+    for place in (each.word for each in corrections if each.word is not None):
+        if place >= len(page.words):
+            return f"there is no word {place}"
+        if place in seen:
+            return f"word {place} is corrected twice"
+        if page.words[place].source == "digital":
+            # The output keeps the input's own text, so the PDF would say one thing and the text file another.
+            return f"word {place} is text in the file itself and was not read by OCR, so it cannot be changed"
+        seen.add(place)
+    return None
 
 
 def corrected(page: Page, corrections: Iterable[Correction]) -> Page:
@@ -50,12 +70,21 @@ def corrected(page: Page, corrections: Iterable[Correction]) -> Page:
 
 def _typed(text: str, place: Word) -> list[Word]:
     """Shares the box among the words by their length."""
-    left, top, right, bottom = place.box
     parts = text.split()
-    step = (right - left) / max(1, len(" ".join(parts)))
+    length, start = len(" ".join(parts)), 0
     words = []
     for part in parts:
-        box = (left, top, min(right, left + step * len(part)), bottom)
+        box = _stretch(place, start / length, (start + len(part)) / length)
         words.append(place.model_copy(update={"text": part, "box": box, "confidence": 100, "source": "reviewer"}))
-        left += step * (len(part) + 1)
+        start += len(part) + 1
     return words
+
+
+def _stretch(place: Word, start: float, end: float) -> tuple[float, float, float, float]:
+    """The part of a word's box between two fractions of the way in which the word runs."""
+    left, top, right, bottom = place.box
+    if place.angle in (180, 270):
+        start, end = 1 - end, 1 - start
+    if place.angle in (90, 270):
+        return left, top + (bottom - top) * start, right, min(bottom, top + (bottom - top) * end)
+    return left + (right - left) * start, top, min(right, left + (right - left) * end), bottom

@@ -38,6 +38,9 @@ class Cleaner:
             if job.erased:
                 self._objects.tidy(layout.job_folder(self._tenant, job.id), older_than_ms=2**62)
             elif "originals" in job.expired:
+                # A picture of a page shows all that its original did.
+                for sha256 in filter(None, (page.picture_sha256 for page in self._previews(job).pages)):
+                    self._remove(layout.content(self._tenant, job.id, "results", sha256), "expired")
                 self._remove_submissions(job.id)
             self._advance("removal_seq", seq)
 

@@ -31,6 +31,20 @@ def janitor_cursor(tenant: str, name: str) -> str:
     return f"tenants/{tenant}/janitor/{name}"
 
 
+def ended_session(session: str = "") -> str:
+    return f"sessions/ended/{session}".rstrip("/")
+
+
+def webhook_control(*parts: str) -> str:
+    """By tenant and endpoint. It is one small folder, so that one listing tells the sender of every change."""
+    return "/".join(("webhooks/control", *parts))
+
+
+def webhook_state(*parts: str) -> str:
+    """By tenant and endpoint. Only the sender writes here."""
+    return "/".join(("webhooks/state", *parts))
+
+
 def job_folder(tenant: str, job: str) -> str:
     return f"tenants/{tenant}/jobs/{job}"
 
