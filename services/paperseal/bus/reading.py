@@ -30,7 +30,16 @@ def group_consumer(settings: Settings, group: str, **more: Any) -> Consumer:
         "heartbeat.interval.ms": 1_000,
         "partition.assignment.strategy": "cooperative-sticky",
     }
-    return Consumer(settings.kafka() | _CAREFUL | membership | more)
+    common = settings.kafka()
+
+    def on_error(error: KafkaError) -> None:
+        # A consumer that has been fenced says so only here, and would then poll in silence for ever. A broker that
+        # restarts can fence a static member by mistake. The exception comes out of the poll.
+        if error.code() == KafkaError._FATAL or error.fatal():
+            raise KafkaException(error)
+        common["error_cb"](error)
+
+    return Consumer(common | _CAREFUL | membership | {"error_cb": on_error} | more)
 
 
 def lone_consumer(settings: Settings, group: str, **more: Any) -> Consumer:

@@ -20,7 +20,10 @@ class Sender:
         self._settings = settings
         self._signer = signer
         own = {"enable.idempotence": True, "linger.ms": 0, "delivery.timeout.ms": give_up_after_s * 1000}
-        self._producer = Producer(settings.kafka() | own)
+        self._common = settings.kafka()
+        self._config = self._common | own | {"error_cb": self._on_error}
+        self._producer = Producer(self._config)
+        self._broken = False
         self._closed = threading.Event()
         self._reporter = threading.Thread(target=self._report_deliveries, daemon=True)
         self._reporter.start()
@@ -65,3 +68,12 @@ class Sender:
     def _report_deliveries(self) -> None:
         while not self._closed.is_set():
             self._producer.poll(0.25)
+            if self._broken:
+                # It will never send again. Whoever waits on one of its records is told so.
+                broken, self._producer, self._broken = self._producer, Producer(self._config), False
+                broken.purge()
+                broken.flush(1)
+
+    def _on_error(self, error: KafkaError) -> None:
+        self._broken |= error.code() == KafkaError._FATAL or error.fatal()
+        self._common["error_cb"](error)

@@ -3,9 +3,10 @@
 import time
 from collections import deque
 from concurrent.futures import Future
+from contextlib import suppress
 
 import structlog
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
 
 from paperseal.bus.codec import decode
 from paperseal.bus.reading import group_consumer, poll_batch, position_of
@@ -36,9 +37,6 @@ def serve(service: Service) -> None:
             ledger.run()
         except KafkaException as error:
             log.warning("starting_afresh", error=error.args[0].name())
-            # A successor has this process's name. Taking the partitions back would only start a fight.
-            if error.args[0].code() == KafkaError.FENCED_INSTANCE_ID or "fenced by other" in error.args[0].str():
-                raise
             service.stopping.wait(0.5)
         finally:
             ledger.close()
@@ -82,7 +80,8 @@ class Ledger:
         for partition in self._partitions.values():
             partition.close()
         self._partitions.clear()
-        self._consumer.close()
+        with suppress(KafkaException):
+            self._consumer.close()
 
     def _assigned(self, consumer: Consumer, assigned: list[TopicPartition]) -> None:
         # A partition that was added to the topic later is no tenant's home.
