@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pymupdf
 import pytest
-from tests.samples import fill_models, pdf_text
 
 from paperseal.documents.assembly import SourcePage, assemble
 from paperseal.documents.inspection import inspect
 from paperseal.documents.reader import Reader
+from tests.samples import fill_models, pdf_text
 
 MAX_PIXELS = 100_000_000
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pymupdf
 from PIL import Image, ImageFilter
-from scripts.check_corpus import words
-from tests.samples import encode, fill_models, noisy, rendered
 
 from paperseal.documents import specimens
 from paperseal.documents.reader import Reader
+from scripts.check_corpus import words
+from tests.samples import encode, fill_models, noisy, rendered
 
 BANDS = {"under 0.80": 0.8, "0.80 to 0.90": 0.9, "0.90 to 0.95": 0.95, "0.95 and over": 2}
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pymupdf
 import pytest
+
+from paperseal.core.pages import Word
 from tests.samples import (
     WORDS,
     add_object,
@@ -18,8 +20,6 @@ from tests.samples import (
     scanned,
     signed_scan,
 )
-
-from paperseal.core.pages import Word
 
 
 def numbered(count):

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import yaml
 from PIL import ImageFilter
-from tests.samples import WORDS, bilevel, noisy, picture, scanned
 
 from paperseal.documents import models
 from paperseal.documents.models import ModelsError, fetch_models, find_models
@@ -18,6 +17,7 @@ from paperseal.documents.ocr.networks import Networks, openvino
 from paperseal.documents.ocr.ppocr import PpOcr
 from paperseal.documents.reader import Reader
 from paperseal.documents.tessdata import find_tessdata, installed_languages
+from tests.samples import WORDS, bilevel, noisy, picture, scanned
 
 
 def read_with(networks):

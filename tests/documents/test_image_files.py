@@ -5,6 +5,7 @@ import pillow_heif
 import pymupdf
 import pytest
 from PIL import Image, ImageOps, TiffImagePlugin
+
 from tests.samples import SIZE, WORDS, bilevel, displayed, encode, picture
 
 pillow_heif.register_heif_opener()

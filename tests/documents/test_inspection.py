@@ -7,9 +7,9 @@ import pillow_heif
 import pymupdf
 import pytest
 from PIL import Image
-from tests.samples import add_object, digital, encode, filled_form, noisy, picture, scanned, signed_scan
 
 from paperseal.core.reasons import Failure, Reason
+from tests.samples import add_object, digital, encode, filled_form, noisy, picture, scanned, signed_scan
 
 pillow_heif.register_heif_opener()
 SMALL = noisy(picture(dpi=50), 10)

@@ -6,6 +6,8 @@ import numpy as np
 import pymupdf
 import pytest
 from PIL import Image, ImageDraw, ImageOps
+
+from paperseal.documents.preview import preview
 from tests.samples import (
     LINES,
     SIZE,
@@ -20,8 +22,6 @@ from tests.samples import (
     scanned,
     word_boxes,
 )
-
-from paperseal.documents.preview import preview
 
 
 def drawn(content, **xobjects):

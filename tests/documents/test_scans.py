@@ -4,10 +4,10 @@ import numpy as np
 import pymupdf
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
-from tests.samples import LINES, WORDS, bilevel, digital, encode, noisy, picture, rendered, scanned, word_boxes
 
 from paperseal.core.reasons import Failure, Reason
 from paperseal.documents.reader import Reader
+from tests.samples import LINES, WORDS, bilevel, digital, encode, noisy, picture, rendered, scanned, word_boxes
 
 LETTER = (612, 792)
 

@@ -3,10 +3,10 @@ import pymupdf
 import pytest
 import zxingcpp
 from PIL import Image, ImageDraw, ImageFilter
-from tests.samples import bilevel, noisy, picture, rendered, scanned
 
 from paperseal.documents.separator import separator_sheet
 from paperseal.documents.specimens import scan
+from tests.samples import bilevel, noisy, picture, rendered, scanned
 
 SHEET = pymupdf.open("pdf", separator_sheet())
 

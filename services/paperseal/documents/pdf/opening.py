@@ -15,7 +15,8 @@ pymupdf.TOOLS.mupdf_display_warnings(False)
 
 # MuPDF draws what it can of a damaged page and only warns. These warnings mean that something was left out.
 _CONTENT_LOST = re.compile(
-    r"truncated image|premature end|read error|cannot (load|decode|find|draw) (\w+ )?(image|xobject)|ignoring.*(image|xobject)"
+    r"truncated image|premature end|read error|cannot (load|decode|find|draw) (\w+ )?(image|xobject)"
+    r"|ignoring.*(image|xobject)"
     r"|zlib error|jpeg error|corrupt jpeg data: (bad|found marker)|jbig2dec error|cannot decode jbig2|openjpeg error"
     r"|failed to (read|decode) jpx|content stream is not a stream|too many syntax errors|unknown filter"
     r"|image (width|height) is zero|no xobject subtype|faxd|in lzw decode",
