@@ -22,6 +22,10 @@ class Dispatcher:
         self._schedules = {stage: Schedule(stage) for stage in get_args(Stage)}
         self._lanes = {stage: sender.partition_count(f"tasks.{stage}") for stage in self._schedules}
 
+    @property
+    def pages_are_queued(self) -> bool:
+        return self._schedules["processing"].has_queue
+
     def adopt(self, book: Book) -> None:
         for job in book.jobs.values():
             for schedule in self._schedules.values() if job.tenant not in book.halted else ():

@@ -47,6 +47,11 @@ class Schedule:
         self._served = 0
         self.out: dict[tuple[str, int], Out] = {}
 
+    @property
+    def has_queue(self) -> bool:
+        """After `due`: whether it stopped at a limit."""
+        return any(queue.jobs for queue in self._queues.values())
+
     def adopt(self, job: Job, now_ms: int) -> None:
         """For a job that a predecessor scheduled: its leased tasks count against the limits."""
         for task, attempt in job.todo.items() if job.stage == self._stage else ():

@@ -14,11 +14,11 @@ from paperseal.bus.sender import Sender
 from paperseal.bus.signed import sender_of
 from paperseal.bus.topics import home_partition
 from paperseal.core.commands import Command, Tick, may_send
-from paperseal.core.events import Leased
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.record import Record
 from paperseal.ledger import reporting
 from paperseal.ledger.dispatch import Dispatcher
+from paperseal.ledger.pacing import HOLD_S, can_wait
 from paperseal.ledger.partition import Partition
 from paperseal.runtime import metrics
 from paperseal.runtime.service import Service
@@ -56,6 +56,7 @@ class Ledger:
         self._decided: dict[int, int] = {}
         self._read: dict[int, int] = {}
         self._unanswered: deque[tuple[TopicPartition, list[Future[Message]]]] = deque()
+        self._commit_due: dict[int, float] = {}
         self._next_tick = 0.0
 
     def run(self) -> None:
@@ -63,17 +64,19 @@ class Ledger:
         self._consumer.subscribe([topic], on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked)
         while not self._service.stopping.is_set():
             self._service.health.progress("commands")
-            for message in poll_batch(self._consumer, wait_s=0.25):
+            wait_s = min([HOLD_S, *(due - time.monotonic() for due in self._commit_due.values())])
+            for message in poll_batch(self._consumer, wait_s=max(0, wait_s)):
                 self._handle(message)
             ticking = time.monotonic() >= self._next_tick
             for partition in self._partitions.values():
-                self._commit(partition, even_claims=ticking)
+                if ticking or not self._holds(partition):
+                    self._commit(partition)
             self._dispatcher.send_due({number: each.book for number, each in self._partitions.items()})
             self._store_answered_offsets()
             if ticking:
                 self._tick()
         for partition in self._partitions.values():
-            self._commit(partition, even_claims=True)
+            self._commit(partition)
             partition.save()
 
     def close(self) -> None:
@@ -106,6 +109,7 @@ class Ledger:
         for number in numbers & self._partitions.keys():
             self._partitions.pop(number).close()
             self._read.pop(number, None)
+            self._commit_due.pop(number, None)
         self._dispatcher.forget(lambda tenant: home_partition(tenant, self._service.settings.partitions) in numbers)
         self._unanswered = deque(each for each in self._unanswered if each[0].partition not in numbers)
         reporting.forget_tenants()
@@ -140,13 +144,16 @@ class Ledger:
             raise Failure(Reason.BAD_SIGNATURE)
         return command
 
-    def _commit(self, partition: Partition, *, even_claims: bool) -> None:
+    def _holds(self, partition: Partition) -> bool:
+        uncommitted = partition.book.new_entries
+        if not uncommitted or not can_wait(uncommitted, pages_are_queued=self._dispatcher.pages_are_queued):
+            return False
+        return time.monotonic() < self._commit_due.setdefault(partition.number, time.monotonic() + HOLD_S)
+
+    def _commit(self, partition: Partition) -> None:
         """The order that everything rests on: evidence, then receipts and tasks, then the group's offset."""
         book = partition.book
-        only_claims = book.new_entries and all(isinstance(each.event.body, Leased) for each in book.new_entries)
-        if only_claims and not book.receipts and not even_claims:
-            # Nobody waits for a claim, so it rides with the next commit.
-            return
+        self._commit_due.pop(partition.number, None)
         entries = partition.commit()
         reporting.count(book, entries)
         self._dispatcher.observe(book.jobs[job] for job in dict.fromkeys(entry.event.job for entry in entries))
