@@ -4,16 +4,16 @@ import pymupdf
 
 from benchmarks.running import deployment, peak_megabytes, run_jobs
 from paperseal.core.options import Options
-from paperseal.documents.specimens import scan
 
 
-def measure(_chosen, scratch):
-    (scratch / "100.pdf").write_bytes(scan(100, seed=1))
-    with pymupdf.open() as pdf:
-        # Opened afresh each time, so that no two pages share an image.
-        for _ in range(10):
-            pdf.insert_pdf(pymupdf.open(scratch / "100.pdf"))
-        pdf.save(scratch / "1000.pdf")
+def measure(chosen, scratch):
+    scans = sorted(chosen.corpus.glob("*.pdf"))
+    for pages in (100, 1000):
+        with pymupdf.open() as pdf:
+            # The same hundred pages, once or ten times. Each is opened afresh, so that no two share an image.
+            for number in range(pages):
+                pdf.insert_pdf(pymupdf.open(scans[number % 100 * len(scans) // 100]))
+            pdf.save(scratch / f"{pages}.pdf")
     per_page, peaks = {}, {}
     for pages in (100, 1000):
         with deployment(scratch) as local, local.client() as client:
