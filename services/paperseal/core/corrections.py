@@ -1,6 +1,6 @@
 """A reviewer's version of the text. It is stored beside the machine's, which never changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +9,7 @@ from paperseal.core.pages import Page, Word
 from paperseal.core.record import Record
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Box = tuple[Fraction, Fraction, Fraction, Fraction]
 
 
 class Correction(Record):
@@ -17,7 +18,7 @@ class Correction(Record):
     # The page's position among all the job's pages, counted from 0.
     page: Annotated[int, Field(ge=0)]
     word: Annotated[int, Field(ge=0)] | None = None
-    box: tuple[Fraction, Fraction, Fraction, Fraction] | None = None
+    box: Box | None = None
     text: Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$")]
 
     @model_validator(mode="after")
@@ -53,19 +54,40 @@ def objection(page: Page, corrections: Iterable[Correction]) -> str | None:
     return None
 
 
-def corrected(page: Page, corrections: Iterable[Correction]) -> Page:
+def corrected(page: Page, corrections: Sequence[Correction]) -> Page:
     """`corrections` are those of this page."""
     slots = [[word] for word in page.words]
-    line = max((word.line for word in page.words), default=-1)
     for correction in corrections:
         if correction.word is not None:
-            old = page.words[correction.word]
-            slots[correction.word] = _typed(correction.text, old)
-        elif correction.box:
-            line += 1
+            slots[correction.word] = _typed(correction.text, page.words[correction.word])
+    words = [word for slot in slots for word in slot]
+    for correction in corrections:
+        if correction.box:
+            at, line = _place_for(correction.box, words)
             place = Word(text="?", box=correction.box, confidence=100, line=line, source="reviewer")
-            slots.append(_typed(correction.text, place))
-    return page.model_copy(update={"words": tuple(word for slot in slots for word in slot)})
+            words[at:at] = _typed(correction.text, place)
+    return page.model_copy(update={"words": tuple(words)})
+
+
+def _place_for(box: Box, words: Sequence[Word]) -> tuple[int, int]:
+    """Where missed text is read, and its line: beside its neighbour, or else under the nearest line above it.
+
+    So a handwritten answer follows its printed label in the text.
+    """
+    left, top, _, bottom = box
+    middles = [(word.box[1] + word.box[3]) / 2 for word in words]
+    level = [at for at, middle in enumerate(middles) if top <= middle <= bottom and words[at].angle == 0]
+    if before := [at for at in level if words[at].box[0] <= left]:
+        neighbour = max(before, key=lambda at: words[at].box[0])
+        return neighbour + 1, words[neighbour].line
+    if level:
+        neighbour = min(level, key=lambda at: words[at].box[0])
+        return neighbour, words[neighbour].line
+    new_line = max((word.line for word in words), default=-1) + 1
+    if not (above := [at for at, middle in enumerate(middles) if middle < top]):
+        return 0, new_line
+    line = words[max(above, key=middles.__getitem__)].line
+    return max(at for at, word in enumerate(words) if word.line == line) + 1, new_line
 
 
 def _typed(text: str, place: Word) -> list[Word]:
@@ -80,7 +102,7 @@ def _typed(text: str, place: Word) -> list[Word]:
     return words
 
 
-def _stretch(place: Word, start: float, end: float) -> tuple[float, float, float, float]:
+def _stretch(place: Word, start: float, end: float) -> Box:
     """The part of a word's box between two fractions of the way in which the word runs."""
     left, top, right, bottom = place.box
     if place.angle in (180, 270):

@@ -29,7 +29,7 @@ def post(endpoint: StoredEndpoint, delivery: Delivery, destinations: Destination
         response = asyncio.run(asyncio.wait_for(_send(url, allowed, headers, body, timeout_s), timeout_s))
     except (TimeoutError, httpx.TimeoutException):
         return Attempt(time=now, error="timeout")
-    except (OSError, httpx.HTTPError):
+    except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL):
         return Attempt(time=now, error="unreachable")
     asked = None if response.is_success else retry_after_s(response.headers.get("retry-after", ""), now)
     return Attempt(time=now, status=response.status_code, retry_after_s=asked)

@@ -22,6 +22,7 @@ export class Editor {
   #pages = new Map();
   #items = [];
   #chosen = -1;
+  #lastWord = 0;
   #doubt = -1;
 
   constructor(draft, signal, onChange) {
@@ -65,7 +66,7 @@ export class Editor {
     if (at !== this.#chosen && this.#dropEmptyBox()) this.#redraw();
     this.#chosen = Math.min(Math.max(at, 0), this.#items.length - 1);
     const item = this.#item;
-    if (item && !item.added) this.draft.see(this.page, this.#chosen);
+    if (item && !item.added) this.draft.see(this.page, (this.#lastWord = this.#chosen));
     Object.assign(this.input, { value: item?.typed ?? item?.text ?? "", disabled: !item || item.source === "digital" });
     this.#show();
   }
@@ -88,8 +89,9 @@ export class Editor {
 
   stopEditing({ keep }) {
     if (!keep && !this.placing) this.#type(this.before);
-    if (this.#dropEmptyBox()) this.#redraw();
-    this.choose(this.#chosen);
+    const dropped = this.#dropEmptyBox();
+    if (dropped) this.#redraw();
+    this.choose(dropped ? this.#lastWord : this.#chosen);
     this.panes.text.focus({ preventScroll: true });
   }
 

@@ -29,7 +29,7 @@ async function show() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [, path, id] = location.hash.split("/");
-  if (!me) return signInPage(app, path === "refused" ? id : null, signedIn);
+  if (!me) return signInPage({ app, signal, signedIn, refusal: path === "refused" ? id : null });
 
   const allowed = SECTIONS.filter((each) => me.rights.includes(each.right));
   const section = SECTIONS.find((each) => each.path === path);

@@ -15,8 +15,9 @@ const REFUSALS = new Map([
 const BAD_TOKEN = "That token is not valid. It may have been revoked.";
 const NO_COOKIE = "The browser did not keep the session. Allow cookies, and open the console over HTTPS.";
 
-export async function signInPage(app, refusal, signedIn) {
+export async function signInPage({ app, signal, signedIn, refusal }) {
   const { oidc } = await get("settings.json").catch(() => ({}));
+  if (signal.aborted) return;
   const error = h("p.notice.bad", { role: "alert", hidden: !REFUSALS.has(refusal) }, REFUSALS.get(refusal));
   const complain = (textContent) => Object.assign(error, { textContent, hidden: false });
   const token = h("input", { type: "password", required: true, autocomplete: "off", placeholder: "pst_…" });
