@@ -1,0 +1,79 @@
+"""Schemathesis looks for server errors, and for answers that the OpenAPI document does not describe."""
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_headers_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from paperseal.local.broker import free_ports
+from paperseal.runtime.home import Home
+from tests.api.loopback import Loopback
+from tests.api.replica import api_replica
+from tests.api.reviewing import REVIEW_ALL, waiting_digital_job
+
+CHECKS = [
+    not_a_server_error,
+    status_code_conformance,
+    content_type_conformance,
+    response_headers_conformance,
+    response_schema_conformance,
+]
+
+
+@pytest.fixture(scope="module")
+def target(system, tmp_path_factory):
+    """Real jobs, so that the generated requests get past the 404."""
+    tenant, folder = system.add_tenant(**REVIEW_ALL), tmp_path_factory.mktemp("fuzz")
+    token, jobs = system.token(tenant), [waiting_digital_job(system, tenant, folder) for _ in range(4)]
+    with system.client(tenant) as client:
+        client.approve(jobs[0].job_id, jobs[0].draft_sha256)
+        client.download(client.wait(jobs[0].job_id), folder)
+    loopback = {"webhook_networks": "127.0.0.0/8", "webhook_allow_http": "true", "monitor_url": monitor_of(system)}
+    with Loopback() as receiver, api_replica(system, *free_ports(1), **loopback) as url:
+        yield {"url": url, "token": token, "jobs": jobs, "receiver": receiver.url}
+        with system.http(tenant) as http:
+            for endpoint in http.get("/v1/webhooks").json():
+                http.delete(f"/v1/webhooks/{endpoint['id']}")
+
+
+def monitor_of(system):
+    system.metrics_url("monitor")
+    return Home(system.home).addresses()["monitor"]
+
+
+@pytest.fixture(scope="module")
+def document(target):
+    return schemathesis.openapi.from_url(f"{target['url']}/openapi.json")
+
+
+schema = schemathesis.pytest.from_fixture("document")
+
+
+def aim(case, target):
+    published, to_approve, to_reject, spare = target["jobs"]
+    verb = case.path.rpartition("/")[2]
+    job = {"approve": to_approve, "reject": to_reject, "draft": spare, "erase": spare}.get(verb, published)
+    named = case.path_parameters or {}
+    if len(str(named.get("job_id"))) == 32:
+        named["job_id"] = job.job_id
+    if isinstance(case.body, dict) and len(str(case.body.get("draft_sha256"))) == 64:
+        case.body["draft_sha256"] = job.draft_sha256
+    if case.path == "/v1/webhooks":
+        # No invented address may ever be registered: each becomes our own receiver's.
+        if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
+            case.body["url"] = target["receiver"]
+        elif isinstance(case.body, str | bytes):
+            case.body = case.body[:5]
+
+
+@schema.parametrize()
+@settings(max_examples=15, suppress_health_check=list(HealthCheck), phases=[Phase.explicit, Phase.generate])
+def test_no_server_error_and_no_answer_outside_the_document(case, target):
+    aim(case, target)
+    case.call_and_validate(headers={"Authorization": f"Bearer {target['token']}"}, checks=CHECKS, timeout=90)
