@@ -3,8 +3,6 @@
 import time
 from types import SimpleNamespace
 
-from tests.harness import digital_pdf
-
 from paperseal.core.draft import Previews
 from paperseal.core.pages import Page
 from paperseal.core.plan import Run
@@ -16,6 +14,7 @@ from paperseal.storage.scratch import JobFolder
 from paperseal.validation import previews
 from paperseal.workers.sandbox import Sandbox
 from paperseal.workers.work import Work
+from tests.harness import digital_pdf
 
 
 def test_late_in_the_task_only_doubtful_pages_are_drawn_and_then_none(tmp_path, monkeypatch):

@@ -10,8 +10,13 @@ export function approve(draft, me) {
   const unopened = review.pages.length - draft.openedPages.size;
   const left = [unseen && count(unseen, "doubtful word"), unopened && count(unopened, "page")].filter(Boolean);
   const body = [
-    h("p", `The job will be published with ${corrections.length ? count(corrections.length, "correction") : "no corrections"}. `,
-      "Its signed manifest will name ", h("strong", me.subject), " as the reviewer of this draft:"),
+    h(
+      "p",
+      `The job will be published with ${corrections.length ? count(corrections.length, "correction") : "no corrections"}. `,
+      "Its signed manifest will name ",
+      h("strong", me.subject),
+      " as the reviewer of this draft:",
+    ),
     h("code.block", review.draft_sha256),
     left.length > 0 && h("p.notice.warn", `You have not yet looked at ${left.join(" and ")}.`),
   ];
@@ -20,7 +25,12 @@ export function approve(draft, me) {
 }
 
 export function reject(draft) {
-  const note = h("textarea", { required: true, maxlength: 2000, rows: 3, onchange: () => (note.value = note.value.trim()) });
+  const note = h("textarea", {
+    required: true,
+    maxlength: 2000,
+    rows: 3,
+    onchange: () => (note.value = note.value.trim()),
+  });
   const body = field("Reason", note, "The submitter can read it. The job ends, and nothing is published.");
   const action = () => send(draft, "reject", { note: note.value });
   return confirmed({ title: "Reject this job?", body, verb: "Reject", tone: "destroy", action });

@@ -36,7 +36,8 @@ export class Draft {
   }
 
   see(page, word) {
-    if (word in this.review.pages[page].doubtful_words && this.review.pages[page].output) this.#seen.add(`${page} ${word}`);
+    if (word in this.review.pages[page].doubtful_words && this.review.pages[page].output)
+      this.#seen.add(`${page} ${word}`);
   }
 
   get doubtsSeen() {
@@ -44,7 +45,9 @@ export class Draft {
   }
 
   get corrections() {
-    const replaced = [...this.#replaced].flatMap(([page, texts]) => [...texts].map(([word, text]) => ({ page, word, text })));
+    const replaced = [...this.#replaced].flatMap(([page, texts]) =>
+      [...texts].map(([word, text]) => ({ page, word, text })),
+    );
     const added = [...this.#added].flatMap(([page, all]) => all.map(({ box, text }) => ({ page, box, text })));
     return [...replaced, ...added.filter((each) => each.text)];
   }

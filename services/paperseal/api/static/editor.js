@@ -9,7 +9,12 @@ const STEP = 0.01;
 const within = (value, least, most) => Math.min(most, Math.max(least, value));
 
 export class Editor {
-  input = h("input", { "aria-label": "Text of the chosen word", maxlength: 1000, autocomplete: "off", spellcheck: "false" });
+  input = h("input", {
+    "aria-label": "Text of the chosen word",
+    maxlength: 1000,
+    autocomplete: "off",
+    spellcheck: "false",
+  });
   hint = h("small.muted", { "aria-live": "polite" });
   panes = new Panes({
     choose: (at) => this.choose(at),
@@ -150,8 +155,16 @@ export class Editor {
 
   #redraw() {
     const [replaced, doubtful] = [this.draft.replaced(this.page), this.draft.review.pages[this.page].doubtful_words];
-    const read = this.#pages.get(this.page).words.map((word, at) => ({ ...word, typed: replaced.get(at), doubtful: at in doubtful }));
-    const typedIn = (added, at) => ({ text: "", box: added.box, line: `added ${at}`, typed: added.text || null, added });
+    const read = this.#pages
+      .get(this.page)
+      .words.map((word, at) => ({ ...word, typed: replaced.get(at), doubtful: at in doubtful }));
+    const typedIn = (added, at) => ({
+      text: "",
+      box: added.box,
+      line: `added ${at}`,
+      typed: added.text || null,
+      added,
+    });
     this.#items = [...read, ...this.draft.added(this.page).map(typedIn)];
     this.panes.showItems(this.#items);
   }
@@ -167,7 +180,9 @@ export class Editor {
     if (!item) return fill(this.hint, "No word is chosen.");
     if (this.placing) return fill(this.hint, "Move the box with the arrows or a tap; Shift resizes it. Enter to type.");
     if (item.source === "digital") return fill(this.hint, "This is text in the file itself, so it cannot be changed.");
-    const origin = item.added ? "Text that you added." : ["Read as ", h("q", item.text), `, confidence ${item.confidence}.`];
+    const origin = item.added
+      ? "Text that you added."
+      : ["Read as ", h("q", item.text), `, confidence ${item.confidence}.`];
     fill(this.hint, origin, document.activeElement === this.input && " Enter keeps your text; Esc undoes it.");
   }
 

@@ -2,9 +2,28 @@
 
 import { detailsOf, get, keepLooking, post } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { STATES, badge, button, card, confirmed, count, duration, heading, moment, nameOf, size, stateBadge, words } from "./parts.js";
+import {
+  STATES,
+  badge,
+  button,
+  card,
+  confirmed,
+  count,
+  duration,
+  heading,
+  moment,
+  nameOf,
+  size,
+  stateBadge,
+  words,
+} from "./parts.js";
 
-const FORMS = { pdf: "Searchable PDF", text: "Plain text", words: "Words and their places", original: "Signed original" };
+const FORMS = {
+  pdf: "Searchable PDF",
+  text: "Plain text",
+  words: "Words and their places",
+  original: "Signed original",
+};
 const EVENTS = {
   review_requested: "Sent to review",
   declined: "Rejected by the reviewer",
@@ -27,7 +46,11 @@ export async function jobPage({ main, me, signal, id }) {
       mayRead && job.reviewer ? get(`${path}/review`, signal) : null,
     ]);
     shown = job.events;
-    const marks = [stateBadge(job.state), job.held && badge("Legal hold", "warn"), job.erased && badge("Erased", "plain")];
+    const marks = [
+      stateBadge(job.state),
+      job.held && badge("Legal hold", "warn"),
+      job.erased && badge("Erased", "plain"),
+    ];
     fill(
       main,
       heading([h("span", nameOf(job, details)), marks], h("code", id), actions(job, me, look)),
@@ -46,16 +69,21 @@ function actions(job, me, look) {
   const may = (right) => me.rights.includes(right);
   const act = (verb) => () => post(`${job.status_url}/${verb}`).then(look);
   const grave = (label, verb, title, text) =>
-    button(".danger", label, () => confirmed({ title, body: h("p", text), verb: label, tone: "destroy", action: act(verb) }));
+    button(".danger", label, () =>
+      confirmed({ title, body: h("p", text), verb: label, tone: "destroy", action: act(verb) }),
+    );
   const open = !["published", "rejected", "cancelled"].includes(job.state);
   return [
     may("cancel") && open && grave("Cancel job", "cancel", "Cancel this job?", "It will not be published."),
-    may("operate") && !job.erased && [
-      job.held ? button("", "Release hold", act("release")) : button("", "Legal hold", act("hold")),
-      !job.held && grave("Erase", "erase", "Erase this job?", "Its scans and text go for good. Its evidence stays."),
-      job.state === "dead_lettered" && button(".primary", "Replay", act("replay")),
-    ],
-    may("review") && job.state === "needs_review" && h("a.button.primary", { href: `#/review/${job.job_id}` }, "Review"),
+    may("operate") &&
+      !job.erased && [
+        job.held ? button("", "Release hold", act("release")) : button("", "Legal hold", act("hold")),
+        !job.held && grave("Erase", "erase", "Erase this job?", "Its scans and text go for good. Its evidence stays."),
+        job.state === "dead_lettered" && button(".primary", "Replay", act("replay")),
+      ],
+    may("review") &&
+      job.state === "needs_review" &&
+      h("a.button.primary", { href: `#/review/${job.job_id}` }, "Review"),
   ];
 }
 
@@ -76,7 +104,13 @@ function outputs(job, me) {
     const note = `${FORMS[file.form]} · ${count(output.pages, "page")} · ${size(file.size_bytes)}`;
     return download(`${job.status_url}/outputs/${encodeURIComponent(file.name)}`, file.name, note);
   };
-  return card("Outputs", h("ul.rows.bounded", job.outputs.map((output) => output.files.map(row(output)))));
+  return card(
+    "Outputs",
+    h(
+      "ul.rows.bounded",
+      job.outputs.map((output) => output.files.map(row(output))),
+    ),
+  );
 }
 
 function segments({ segments, waiting_for }) {
@@ -88,7 +122,11 @@ function segments({ segments, waiting_for }) {
     const figure = h("span.figure", finished ? duration(duration_ms) : "Ongoing", over && h("small", "over budget"));
     return [h("span", words(name)), name === "review" ? h("small.muted", "A person's time") : h(".track", bar), figure];
   };
-  return card("Where the time went", h(".bars", segments.map(row)), waiting_for && h("p.muted", `It waits for ${waiting_for}.`));
+  return card(
+    "Where the time went",
+    h(".bars", segments.map(row)),
+    waiting_for && h("p.muted", `It waits for ${waiting_for}.`),
+  );
 }
 
 function timeline(events) {
@@ -107,20 +145,32 @@ function timeline(events) {
 }
 
 function list(entries) {
-  return h("dl", entries.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl",
+    entries.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 function facts(job, details, review) {
-  const typed = review?.corrections.slice(0, 20).map((each) => h("div", `Page ${each.page + 1}: `, each.text ? h("q", each.text) : "a word removed"));
-  return card("Details", list([
-    ["Reference", details?.reference],
-    ["Submitted", job.submitted && `${moment(job.submitted)} by ${job.submitter}`],
-    ["Pages", job.pages],
-    ["Reading", job.options && (job.options.ocr ? `${words(job.options.profile)}, ${job.options.languages.join("+")}` : "No OCR")],
-    ["Split", job.options?.split],
-    ["Reviewed", job.reviewer && `${moment(job.reviewed)} by ${job.reviewer}`],
-    [count(review?.corrections.length ?? 0, "correction"), typed?.length && typed],
-  ]));
+  const typed = review?.corrections
+    .slice(0, 20)
+    .map((each) => h("div", `Page ${each.page + 1}: `, each.text ? h("q", each.text) : "a word removed"));
+  return card(
+    "Details",
+    list([
+      ["Reference", details?.reference],
+      ["Submitted", job.submitted && `${moment(job.submitted)} by ${job.submitter}`],
+      ["Pages", job.pages],
+      [
+        "Reading",
+        job.options &&
+          (job.options.ocr ? `${words(job.options.profile)}, ${job.options.languages.join("+")}` : "No OCR"),
+      ],
+      ["Split", job.options?.split],
+      ["Reviewed", job.reviewer && `${moment(job.reviewed)} by ${job.reviewer}`],
+      [count(review?.corrections.length ?? 0, "correction"), typed?.length && typed],
+    ]),
+  );
 }
 
 function evidence(job) {
@@ -131,6 +181,7 @@ function evidence(job) {
     ["Signed manifest", code(job.manifest_sha256)],
   ]);
   const bundle = download(`${job.status_url}/bundle`, "Evidence bundle", count(job.events, "signed event"));
-  const how = job.manifest_sha256 && h("p.muted", "Unzip it, and check it offline with ", h("code", "paperseal verify"), ".");
+  const how =
+    job.manifest_sha256 && h("p.muted", "Unzip it, and check it offline with ", h("code", "paperseal verify"), ".");
   return card("Evidence", digests, h("ul.rows", bundle), how);
 }

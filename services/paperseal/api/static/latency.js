@@ -15,8 +15,16 @@ export async function latencyPage({ main, signal }) {
 }
 
 function tiles({ jobs, pages, segments: { total } }) {
-  const figures = { Jobs: jobs, Pages: pages, Median: duration(total.p50_ms), "95th percentile": duration(total.p95_ms) };
-  return h(".tiles", Object.entries(figures).map(([name, value]) => h(".card", h("small.muted", name), h("strong", value))));
+  const figures = {
+    Jobs: jobs,
+    Pages: pages,
+    Median: duration(total.p50_ms),
+    "95th percentile": duration(total.p95_ms),
+  };
+  return h(
+    ".tiles",
+    Object.entries(figures).map(([name, value]) => h(".card", h("small.muted", name), h("strong", value))),
+  );
 }
 
 function legend() {
@@ -43,9 +51,12 @@ function overTime({ minutes, window_s }, room) {
   ]);
   const every = Math.ceil(90 / slot);
   const ticks = Array.from({ length: Math.ceil((slots - 1) / every) }, (_, at) => first + at * every * 60);
-  const labels = ticks.map((start) => svg("text", { x: x(start), y: height - 4, "text-anchor": "middle" }, clock(start)));
+  const labels = ticks.map((start) =>
+    svg("text", { x: x(start), y: height - 4, "text-anchor": "middle" }, clock(start)),
+  );
   const wide = Math.min(28, slot * 0.7);
-  const column = (name, start, ms) => svg(`rect.${name}`, { x: x(start) - wide / 2, y: y(ms), width: wide, height: y(0) - y(ms), rx: 2 });
+  const column = (name, start, ms) =>
+    svg(`rect.${name}`, { x: x(start) - wide / 2, y: y(ms), width: wide, height: y(0) - y(ms), rx: 2 });
   const columns = starts.map((start) => {
     const { p50_ms, p95_ms } = minutes[start];
     const title = svg("title", `${clock(start)}: median ${duration(p50_ms)}, 95th percentile ${duration(p95_ms)}`);

@@ -26,7 +26,11 @@ export async function queuePage(context) {
   const onKey = (event) => event.key.toLowerCase() === "n" && !event.ctrlKey && !event.metaKey && openOldest();
   addEventListener("keydown", onKey, { signal });
   list.onShown = () => (start.disabled = !list.jobs.length);
-  fill(main, heading("Review queue", "Oldest first. Nothing here is published until someone approves it.", start), list.element);
+  fill(
+    main,
+    heading("Review queue", "Oldest first. Nothing here is published until someone approves it.", start),
+    list.element,
+  );
   await list.follow({ state: "needs_review", order: "oldest" });
 }
 

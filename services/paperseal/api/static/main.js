@@ -58,7 +58,11 @@ function sidebar(sections, current) {
     "aside.sidebar",
     h("a.brand", { href: "#/" }, h("img", { src: "seal.svg", alt: "" }), "paperseal"),
     h("nav", { "aria-label": "Pages" }, sections.map(link)),
-    h(".person", h("div", h("strong", { title: me.subject }, me.subject), h("small", me.tenant)), button(".quiet", "Sign out", signOut)),
+    h(
+      ".person",
+      h("div", h("strong", { title: me.subject }, me.subject), h("small", me.tenant)),
+      button(".quiet", "Sign out", signOut),
+    ),
   );
 }
 

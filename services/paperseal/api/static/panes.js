@@ -5,7 +5,10 @@ import { empty } from "./parts.js";
 
 const percent = (share) => `${share * 100}%`;
 const placed = ([left, top, right, bottom]) => ({
-  left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top),
+  left: percent(left),
+  top: percent(top),
+  width: percent(right - left),
+  height: percent(bottom - top),
 });
 
 export class Panes {
@@ -47,7 +50,10 @@ export class Panes {
       lines.get(item.line).append(word, " ");
       return [h(`.mark.${kind}`, { style: placed(item.box), onclick }), word];
     });
-    fill(this.#marks, this.#elements.map(([mark]) => mark));
+    fill(
+      this.#marks,
+      this.#elements.map(([mark]) => mark),
+    );
     const nothing = empty("jobs", "No text was read", "If the page holds any, add it as missed text.");
     fill(this.text, items.length ? [...lines.values()] : nothing);
   }
@@ -106,6 +112,8 @@ export class Panes {
 /** Scrolls the pane alone: scrollIntoView would move the window too. */
 function reveal(pane, element) {
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
-  if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24) pane.scrollTop += inner.top - outer.top - outer.height / 2;
-  if (inner.left < outer.left || inner.right > outer.right) pane.scrollLeft += inner.left - outer.left - outer.width / 2;
+  if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24)
+    pane.scrollTop += inner.top - outer.top - outer.height / 2;
+  if (inner.left < outer.left || inner.right > outer.right)
+    pane.scrollLeft += inner.left - outer.left - outer.width / 2;
 }

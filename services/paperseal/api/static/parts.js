@@ -52,8 +52,22 @@ export const field = (label, input, hint) => h("label.field", h("span", label), 
 
 /** On a narrow screen each row becomes a card, and each cell shows its column's name. */
 export function table(columns, rows) {
-  const row = (cells) => h("tr", cells.map((cell, at) => h("td", { "data-label": columns[at] }, h("div", cell))));
-  return h("table", h("thead", h("tr", columns.map((name) => h("th", name)))), h("tbody", rows.map(row)));
+  const row = (cells) =>
+    h(
+      "tr",
+      cells.map((cell, at) => h("td", { "data-label": columns[at] }, h("div", cell))),
+    );
+  return h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        columns.map((name) => h("th", name)),
+      ),
+    ),
+    h("tbody", rows.map(row)),
+  );
 }
 
 export function toast(text, tone = "good") {

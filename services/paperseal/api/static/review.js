@@ -27,7 +27,8 @@ export async function reviewPage({ main, me, signal, id }) {
 
   // A page takes a moment to load, and the keys pressed meanwhile must act on that page.
   let latest = Promise.resolve();
-  const inTurn = (action) => (latest = latest.then(action).catch((error) => signal.aborted || toast(error.message, "bad")));
+  const inTurn = (action) =>
+    (latest = latest.then(action).catch((error) => signal.aborted || toast(error.message, "bad")));
   const decide = (dialog, done) => () => {
     dialog(draft, me).then((recorded) => {
       if (!recorded) return;
@@ -67,13 +68,23 @@ export async function reviewPage({ main, me, signal, id }) {
   main.classList.add("review");
   fill(
     main,
-    heading(nameOf(job, details), why, tool(".danger", "r", "Reject"), tool(".primary", "a", "Approve", { disabled: own })),
+    heading(
+      nameOf(job, details),
+      why,
+      tool(".danger", "r", "Reject"),
+      tool(".primary", "a", "Approve", { disabled: own }),
+    ),
     own && h("p.notice.warn", "You submitted this job, so someone else must approve it."),
     h(
       ".workbench.card.flush",
       h(
         ".toolbar",
-        h(".actions.paging", tool("", "[", icon("previous"), { "aria-label": "Previous page" }), pages, tool("", "]", icon("next"), { "aria-label": "Next page" })),
+        h(
+          ".actions.paging",
+          tool("", "[", icon("previous"), { "aria-label": "Previous page" }),
+          pages,
+          tool("", "]", icon("next"), { "aria-label": "Next page" }),
+        ),
         progress,
         h(".actions", original, tool("", "m", "Add missed text")),
       ),
@@ -82,22 +93,40 @@ export async function reviewPage({ main, me, signal, id }) {
         ".editor",
         editor.panes.closeUp,
         h(".grow", editor.input, editor.hint),
-        h(".actions", tool("", "p", "Previous", { disabled: !draft.doubts.length }), tool("", "n", "Next doubtful", { disabled: !draft.doubts.length })),
+        h(
+          ".actions",
+          tool("", "p", "Previous", { disabled: !draft.doubts.length }),
+          tool("", "n", "Next doubtful", { disabled: !draft.doubts.length }),
+        ),
       ),
     ),
-    h("p.keys.muted", Object.entries(LEGEND).map(([key, meaning]) => h("span", h("kbd", key), meaning))),
+    h(
+      "p.keys.muted",
+      Object.entries(LEGEND).map(([key, meaning]) => h("span", h("kbd", key), meaning)),
+    ),
   );
-  const firstInDoubt = Math.max(0, review.pages.findIndex((each) => each.doubtful));
+  const firstInDoubt = Math.max(
+    0,
+    review.pages.findIndex((each) => each.doubtful),
+  );
   await inTurn(() => (draft.doubts.length ? editor.stepThroughDoubts(1) : editor.open(firstInDoubt)));
 }
 
 function pagePicker({ pages }, open) {
   const split = pages.some((each) => each.output > 1);
   const option = ({ output, set_aside, doubtful }, value) => {
-    const notes = [split && output && `document ${output}`, set_aside && `left out: ${words(set_aside).toLowerCase()}`, doubtful && "doubtful"];
+    const notes = [
+      split && output && `document ${output}`,
+      set_aside && `left out: ${words(set_aside).toLowerCase()}`,
+      doubtful && "doubtful",
+    ];
     return h("option", { value }, [`Page ${value + 1} of ${pages.length}`, ...notes.filter(Boolean)].join(" · "));
   };
-  return h("select", { "aria-label": "Page", onchange: (event) => open(Number(event.target.value)) }, pages.map(option));
+  return h(
+    "select",
+    { "aria-label": "Page", onchange: (event) => open(Number(event.target.value)) },
+    pages.map(option),
+  );
 }
 
 function onKey(event, editor, commands, inTurn) {
@@ -109,7 +138,8 @@ function onKey(event, editor, commands, inTurn) {
     if (key === "Enter" || key === "Escape") editor.stopEditing({ keep: key === "Enter" });
     return;
   }
-  if (target.matches("select") ? key in ARROWS || key === "Enter" : target.matches("a, button") && key === "Enter") return;
+  if (target.matches("select") ? key in ARROWS || key === "Enter" : target.matches("a, button") && key === "Enter")
+    return;
   const command = key in ARROWS ? () => editor.arrow(...ARROWS[key], event.shiftKey) : commands[key.toLowerCase()];
   if (!command) return;
   event.preventDefault();

@@ -19,7 +19,10 @@ export function uploadPage({ main, signal }) {
       h(".grow", h("span.name", file.name), h("small.muted", size(file.size))),
       h("button.quiet", { type: "button", onclick: remove(file) }, "Remove"),
     ];
-    fill(chosen, files.map((file) => h("li", row(file))));
+    fill(
+      chosen,
+      files.map((file) => h("li", row(file))),
+    );
     send.disabled = !files.length;
     send.textContent = files.length ? `Upload ${count(files.length, "file")}` : "Upload";
   };
@@ -39,7 +42,11 @@ export function uploadPage({ main, signal }) {
 
   const zone = dropZone((added) => choose([...files, ...added]));
   const form = h("form.card.stack", { onsubmit }, zone, chosen, options(), h(".actions", send));
-  fill(main, heading("Upload", "Each file becomes a searchable PDF with signed evidence."), h(".narrow.stack", form, progress));
+  fill(
+    main,
+    heading("Upload", "Each file becomes a searchable PDF with signed evidence."),
+    h(".narrow.stack", form, progress),
+  );
 }
 
 function dropZone(add) {
@@ -99,7 +106,12 @@ class Row {
     try {
       const job = await upload(form, (share) => this.#show(share, `Uploading, ${Math.round(share * 100)}%`));
       this.#update(job);
-      keepLooking(signal, 700, () => get(job.status_url, signal).then((now) => this.#update(now), () => false));
+      keepLooking(signal, 700, () =>
+        get(job.status_url, signal).then(
+          (now) => this.#update(now),
+          () => false,
+        ),
+      );
     } catch (error) {
       this.#bar.hidden = true;
       this.#note.textContent = error.message;

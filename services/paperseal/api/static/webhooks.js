@@ -12,15 +12,26 @@ export async function webhooksPage({ main, signal }) {
     const endpoints = await get("/v1/webhooks", signal);
     const logs = await Promise.all(endpoints.map(({ id }) => get(`/v1/webhooks/${id}/deliveries?limit=20`, signal)));
     if (shown === (shown = JSON.stringify([endpoints, logs]))) return;
-    const nothing = h(".card", empty("send", "No endpoints", "Add an address above, and it hears of every job from then on."));
+    const nothing = h(
+      ".card",
+      empty("send", "No endpoints", "Add an address above, and it hears of every job from then on."),
+    );
     fill(list, endpoints.length ? endpoints.map((each, at) => endpointCard(each, logs[at].deliveries, look)) : nothing);
   };
-  const url = h("input", { type: "url", required: true, "aria-label": "Address", placeholder: "https://records.example.org/hooks" });
+  const url = h("input", {
+    type: "url",
+    required: true,
+    "aria-label": "Address",
+    placeholder: "https://records.example.org/hooks",
+  });
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
       const added = await post("/v1/webhooks", { url: url.value });
-      fill(secret, h("p.notice.good", "Copy the signing secret now. It is not shown again.", h("code.block", added.secret)));
+      fill(
+        secret,
+        h("p.notice.good", "Copy the signing secret now. It is not shown again.", h("code.block", added.secret)),
+      );
       url.value = "";
       await look();
     } catch (error) {
@@ -28,7 +39,13 @@ export async function webhooksPage({ main, signal }) {
     }
   };
   const about = "Tell other systems when a job ends or needs review. Deliveries hold identifiers only.";
-  fill(main, heading("Webhooks", about), h("form.filters", { onsubmit }, url, h("button.primary", "Add endpoint")), secret, list);
+  fill(
+    main,
+    heading("Webhooks", about),
+    h("form.filters", { onsubmit }, url, h("button.primary", "Add endpoint")),
+    secret,
+    list,
+  );
   await keepLooking(signal, 3000, look);
 }
 
@@ -46,7 +63,10 @@ function endpointCard(endpoint, deliveries, look) {
     const last = attempts.at(-1);
     const again = () => post(`${path}/deliveries/${number}/redeliver`).then(() => toast("It is queued again."));
     return [
-      [h("a.name", { href: `#/jobs/${message.data.job_id}` }, message.type), h("small.muted", h("code", message.data.job_id.slice(0, 16)))],
+      [
+        h("a.name", { href: `#/jobs/${message.data.job_id}` }, message.type),
+        h("small.muted", h("code", message.data.job_id.slice(0, 16))),
+      ],
       badge(words(state), TONES[state]),
       last ? [last.error ? words(last.error) : `HTTP ${last.status}`, h("small.muted", ago(last.time))] : "None yet",
       attempts.length,
@@ -54,7 +74,10 @@ function endpointCard(endpoint, deliveries, look) {
     ];
   };
   const title = h(".grow", h("span.name", endpoint.url), h("small.muted", `Added by ${endpoint.created_by}`));
-  const enable = endpoint.disabled && [badge("Disabled", "bad"), button("", "Enable", () => post(`${path}/enable`).then(look))];
+  const enable = endpoint.disabled && [
+    badge("Disabled", "bad"),
+    button("", "Enable", () => post(`${path}/enable`).then(look)),
+  ];
   return h(
     ".card.flush",
     h(".card-head", title, h(".actions", enable, button(".danger", "Remove", remove))),
