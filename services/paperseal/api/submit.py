@@ -1,6 +1,7 @@
 """POST /v1/jobs."""
 
 import asyncio
+import secrets
 import time
 from contextlib import suppress
 from typing import Annotated, Any
@@ -117,7 +118,7 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submissi
         form = Form.model_validate({name: value for name, value in receiver.fields.items() if value})
     except ValidationError as error:
         raise Problem.refusal(Reason.INVALID_OPTIONS, describe(error)) from None
-    details = Details(reference=form.reference, file_names=tuple(receiver.file_names))
+    details = Details(reference=form.reference, file_names=tuple(receiver.file_names), salt=secrets.token_hex(16))
     return Submission(
         tenant=caller.tenant,
         submitter=caller.subject,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 import typer
 
-from paperseal.cli import loadtest, models
 from paperseal.cli.connect import load_settings
 from paperseal.cli.output import say, show, show_table
 from paperseal.runtime.errors import UserError
@@ -19,8 +18,6 @@ commands = typer.Typer()
 keys = typer.Typer(help="Create, rotate and revoke signing keys.", no_args_is_help=True)
 tenants = typer.Typer(help="Add and list tenants.", no_args_is_help=True)
 tokens = typer.Typer(help="Issue and revoke API tokens.", no_args_is_help=True)
-commands.add_typer(loadtest.commands)
-commands.add_typer(models.commands)
 commands.add_typer(keys, name="keys")
 commands.add_typer(tenants, name="tenants")
 commands.add_typer(tokens, name="tokens")

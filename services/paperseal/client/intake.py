@@ -74,7 +74,7 @@ class IntakeClient:
         """Makes one job, and returns its receipt or raises Refused. It is safe to repeat."""
         reference = (reference or "").strip() or None
         names = tuple(file.name.encode(errors="replace").decode() for file in files)
-        details = Details(reference=reference, file_names=names).model_dump_json().encode()
+        details = Details(reference=reference, file_names=names, salt=secrets.token_hex(16)).model_dump_json().encode()
         submission = Submission(
             tenant=self._tenant,
             submitter=self._submitter,

@@ -60,6 +60,8 @@ class Details(Record):
 
     reference: Annotated[str, Field(max_length=MAX_REFERENCE_LENGTH)] | None = None
     file_names: tuple[Annotated[str, Field(max_length=1024)], ...] = ()
+    # Random. The evidence keeps this object's digest for good, and a name must not be guessable from it.
+    salt: Annotated[str, Field(max_length=64)] = ""
 
 
 class Receipt(Record):
