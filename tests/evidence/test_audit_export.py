@@ -49,3 +49,17 @@ def test_a_manifest_that_does_not_follow_from_the_events(history):
         history.do_task(job_id)
     history.tell(history.job(job_id), commands.RecordManifest(signature=history.entries[12].event.body.signature))
     assert findings(history) == [("altered", "line 39")]
+
+
+def test_a_cut_export_that_ends_with_another_tenants_checkpoint(history):
+    def swap(lines):
+        lines[-3:] = [json.dumps({"checkpoint": history.checkpoint("idle")}).encode()]
+
+    assert findings(history, swap) == [("export_mismatch", "line 25")]
+
+
+def test_a_checkpoint_that_is_not_text(history):
+    note = history.checkpoint().replace("example", "\ud800")
+    assert findings(history, lambda lines: lines.append(json.dumps({"checkpoint": note}).encode())) == [
+        ("altered", "line 28")
+    ]

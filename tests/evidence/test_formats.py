@@ -2,6 +2,7 @@
 
 import base64
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -9,12 +10,15 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tlog_scales import signing, tlog
 
 from paperseal.bus.codec import VERSIONS, load_schema, schema_file
+from paperseal.bus.evidence import read_record, record_value
 from paperseal.bus.topics import home_partition
+from paperseal.core.events import Held
 from paperseal.evidence import merkle
 from paperseal.evidence.checkpoint import Checkpoint, format_proof, verifier_key
 from paperseal.evidence.dsse import Envelope, signed_bytes
-from paperseal.evidence.keys import Signer, b64
+from paperseal.evidence.keys import Signer, Untrusted, b64
 from scripts.write_schemas import schema_text
+from tests.histories import History
 
 SIGNER = Signer(Ed25519PrivateKey.from_private_bytes(bytes(range(32))))
 KEY = SIGNER.trusted_as("projector", since=datetime(2020, 1, 1, tzinfo=UTC))
@@ -109,3 +113,13 @@ def test_the_fingerprint_is_little_endian_crc_64_avro():
 @pytest.mark.parametrize("model", VERSIONS)
 def test_the_schema_files_are_those_of_the_record_classes(model):
     assert (Path(__file__).parents[2] / "schemas" / schema_file(model)).read_text() == schema_text(model)
+
+
+def test_any_changed_bit_in_a_record_on_the_topic_is_noticed():
+    history = History()
+    history.tell(history.job(history.run()), Held())
+    good = record_value(history.entries[-1])
+    assert read_record(good, history.trust) == history.entries[-1]
+    for at, bit in product(range(len(good)), (1, 2, 4, 64)):
+        with pytest.raises(Untrusted):
+            read_record(good[:at] + bytes([good[at] ^ bit]) + good[at + 1 :], history.trust)

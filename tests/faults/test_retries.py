@@ -107,3 +107,11 @@ def test_scratch_is_private_outlives_its_expiry_while_leased_and_is_then_removed
         assert [len(file.name) for file in folder.iterdir()] == [32] and job not in folder.name
     assert client.wait(job).state == "published"
     eventually(lambda: not any(scratch.iterdir()))
+
+
+def test_one_tenants_long_tasks_leave_room_for_another(rig, tmp_path):
+    slow, other = rig.client(rig.add_tenant()), rig.client(rig.add_tenant())
+    with rig.during("stall_after_three_outputs"):
+        job = slow.submit([digital_pdf(tmp_path / "a.pdf", *"ABCDEFGH")], Options(split="every:1")).job_id
+        eventually(lambda: len(events(slow, job, "leased", "publication")) == 6)
+        assert other.wait(other.submit([tmp_path / "a.pdf"]).job_id, timeout_s=90).state == "published"

@@ -128,3 +128,14 @@ def test_each_role_may_send_only_its_own_commands(history):
     senders = [[role for role in history.signers if commands.may_send(role, each)] for each in history.commands]
     stages = ["admission"] * 3 + ["processing"] * 4 + ["validation"] * 2 + ["publication"] * 2 + ["projector"]
     assert senders == [[role] for role in stages]
+
+
+def test_a_command_whose_events_were_committed_in_part_is_finished_by_the_successor(history):
+    command = submit("clinic", "a" * 32)
+    refused = command.model_copy(update={"body": command.body.model_copy(update={"refusal": Reason.CONSENT_REQUIRED})})
+    assert history.handle(refused) == ["received", "rejected"]
+    successor = History(history.signers)
+    successor.book.apply(history.entries[0])
+    assert successor.book.resume_at == history.entries[0].event.command_offset
+    assert successor.handle(refused) == ["rejected"]
+    assert successor.handle(refused) == []

@@ -41,7 +41,7 @@ class World:
         for entry in self.evidence:
             self.book.apply(entry)
         self.book.resume()
-        self.read = self.book.last_command + 1
+        self.read = self.book.resume_at
         self.schedules = [Schedule(stage) for stage in get_args(ev.Stage)]
         self.commit()
         for schedule in self.schedules:

@@ -2,12 +2,16 @@
 
 import base64
 import json
+import threading
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from tlog_scales import tlog
 
+from paperseal.bus.sender import Sender
+from paperseal.core.commands import Command
+from paperseal.core.events import Released
 from paperseal.core.record import digest
 from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.merkle import leaf_hash
@@ -160,3 +164,34 @@ def test_what_nothing_refers_to_expires_but_an_open_jobs_upload_stays(local, tmp
     local.objects.put(layout.content(tenant, job, "results", "0" * 64), b"from an attempt that lost its lease")
     client.act(job, "cancel")
     eventually(lambda: stored(local, tenant) == [key for key in before if "/jobs/" in key])
+
+
+def test_erasure_spares_an_upload_that_another_job_needs_and_outlives_a_bad_reference(local, tmp_path):
+    tenant = local.add_tenant(review='"all"')
+    client, producer = local.client(tenant), local.upstream(tenant)
+    first = local.submission(tenant, digital_pdf(tmp_path / "a.pdf"))
+    second = first.model_copy(update={"reference_sha256": "1" * 64})
+    below_a_file = first.inputs[0].model_copy(update={"ref": f"{first.inputs[0].ref}/x"})
+    odd = first.model_copy(update={"reference_sha256": "2" * 64, "inputs": (below_a_file,)})
+    for each in (odd, first, second):
+        producer.to_tenant("intake", tenant, each).result()
+    eventually(lambda: [job.settled for job in client.jobs()] == [True] * 3)
+    for each in (odd, first):
+        client.act(each.job, "erase")
+    eventually(lambda: not any(first.job in key or odd.job in key for key in stored(local, tenant)))
+    assert layout.inbox(tenant, first.inputs[0].ref) in stored(local, tenant)
+
+
+def test_a_hold_is_not_taken_for_granted_while_a_release_is_on_its_way(local, tmp_path):
+    client, http = local.client(), local.http()
+    job = client.wait(client.submit([digital_pdf(tmp_path / "a.pdf")]).job_id).job_id
+    events = client.act(job, "hold").events
+    projector = local.running("projector")
+    projector.suspend()
+    try:
+        release = Command(tenant="local", job=job, actor="tester", seen_events=events, body=Released())
+        Sender(local.settings, lambda: local.signer("api")).command(release).result()
+    finally:
+        threading.Timer(1, projector.resume).start()
+    answer = http.post(f"/v1/jobs/{job}/hold").json()
+    assert (answer["held"], answer["events"]) == (True, events + 2)

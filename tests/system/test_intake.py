@@ -123,3 +123,13 @@ def test_a_full_backlog_refuses_that_tenant_alone_but_not_a_repeat(system, tmp_p
         worker.resume()
     assert client.wait(job).state == "published"
     assert http.post("/v1/jobs", files={"file": second.read_bytes()}).status_code == 202
+
+
+def test_the_backlog_is_bounded_even_while_the_pipeline_stands_still(system, tmp_path):
+    http, ledger = system.http(system.add_tenant(backlog_pages=3)), system.running("ledger")
+    ledger.suspend()
+    try:
+        files = [digital_pdf(tmp_path / "a.pdf").read_bytes() for _ in range(4)]
+        assert [http.post("/v1/jobs", files={"file": each}).status_code for each in files] == [202, 202, 202, 429]
+    finally:
+        ledger.resume()

@@ -53,6 +53,8 @@ def test_jobs_outlive_a_restart_a_kill_and_the_loss_of_the_views(deploy, tmp_pat
     assert views_of(local) == before
     manifests = [Path(each["dir"], "evidence", "manifest.dsse.json").read_bytes() for each in (first, again)]
     assert manifests[0] == manifests[1]
+    assert local.cli("erase", first["job_id"]).returncode == 0
+    assert list(local.objects.list(f"tenants/local/jobs/{first['job_id']}")) == []
     assert "The audit passed" in local.cli("audit", "--trust", local.settings.trust_file).stdout
 
 

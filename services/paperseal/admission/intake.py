@@ -8,20 +8,18 @@ import structlog
 from confluent_kafka import KafkaException, Message
 
 from paperseal.admission.framing import RETRY_AFTER_S, Framing, RegistryAway
-from paperseal.bus.codec import decode, encode
+from paperseal.bus.codec import decode
 from paperseal.bus.reading import group_consumer, poll_batch, position_of
 from paperseal.bus.sender import Sender
 from paperseal.bus.signed import sender_of
 from paperseal.core.commands import Command, Submit
 from paperseal.core.events import Received
 from paperseal.core.reasons import Failure, Reason
-from paperseal.core.record import digest
 from paperseal.core.submission import Receipt, Submission, check_envelope
 from paperseal.runtime import metrics
 from paperseal.runtime.service import Service
-from paperseal.storage import layout
 from paperseal.storage.objects import Objects
-from paperseal.storage.requests import bind_key
+from paperseal.storage.requests import bind_key, keep_envelope
 
 log = structlog.get_logger()
 
@@ -83,13 +81,11 @@ class Intake:
         if key.role != "api" and (refusal := refusal or self._conflict(submission)):
             return self._refuse(message, submission.tenant, submission.job, refusal)
 
-        envelope = encode(submission)
-        self._objects.put(layout.envelope(submission.tenant, submission.job, digest(envelope)), envelope)
         request = Received(
             channel="http" if key.role == "api" else "kafka",
             submitted_ms=message.timestamp()[1],
             request_sha256=submission.request_sha256,
-            envelope_sha256=digest(envelope),
+            envelope_sha256=keep_envelope(self._objects, submission),
             details_sha256=submission.details.sha256 if submission.details else None,
             reference_sha256=submission.reference_sha256,
             sizes_bytes=tuple(each.size_bytes for each in submission.inputs),

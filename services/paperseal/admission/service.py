@@ -8,6 +8,6 @@ def serve(service: Service) -> None:
     runner = Runner(service)
     intake = Intake(service, runner.sender, runner.objects)
     envelopes = service.spawn(intake.run)
-    runner.serve(lambda: ContentCheck(service.settings), warm_slots=1, also_ready=intake.joined.is_set)
+    runner.serve(lambda: ContentCheck(service.settings), also_ready=intake.joined.is_set)
     envelopes.join(10)
     runner.sender.close()

@@ -42,7 +42,8 @@ async def ask(
             return JobStatus.of(job)
         if why := obstacle(job):
             raise Problem(409, "conflict", why)
-        if seen is None:
+        # The ledger ignores a request that was made before the latest hold, release or replay.
+        if seen is None or seen < job.requests_from:
             seen = job.events
             command = Command(tenant=job.tenant, job=job.id, actor=caller.subject, seen_events=seen, body=request)
             await asyncio.wrap_future(api.sender.command(command))
@@ -94,7 +95,12 @@ async def hold(api: Api, caller: Operator, job_id: JobId, response: Response) ->
     def obstacle(job: Job) -> str | None:
         return "The job's content is already erased." if job.erased else None
 
-    return await ask(api, caller, job_id, ev.Held(), response, done=lambda job: job.held, obstacle=obstacle)
+    before = await run_in_threadpool(api.job, caller.tenant, job_id)
+
+    def done(job: Job) -> bool:
+        return job.held and job.requests_from > before.events
+
+    return await ask(api, caller, job_id, ev.Held(), response, done=done, obstacle=obstacle)
 
 
 @router.post("/v1/jobs/{job_id}/release")

@@ -8,6 +8,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from paperseal.api.problems import Problem
+from paperseal.api.promises import Promises
 from paperseal.api.sessions import CONSOLE_HEADER, COOKIE, Sessions
 from paperseal.api.waiting import Waiting
 from paperseal.bus.sender import Sender
@@ -35,6 +36,7 @@ class Context:
         self.destinations = load(WebhookSettings).destinations
         self.views = connect(settings.database_url)
         self.sender = Sender(settings, service.signer, give_up_after_s=BROKER_TIMEOUT_S)
+        self.promises = Promises()
         self.waiting = Waiting(self.views, stopping=service.stopping.is_set)
 
     def find_job(self, tenant: str, job_id: str) -> Job | None:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from typing import Annotated, Any
 
+from confluent_kafka import KafkaException
 from fastapi import APIRouter, Header, Request, Response
 from pydantic import Field, ValidationError
 from sqlalchemy.exc import DBAPIError
@@ -15,7 +16,7 @@ from paperseal.api.context import Api, Context, Submitter
 from paperseal.api.problems import Problem
 from paperseal.api.uploads import OVERHEAD_BYTES, Receiver
 from paperseal.core.access import Caller
-from paperseal.core.backlog import is_full
+from paperseal.core.backlog import Backlog, is_full
 from paperseal.core.job import Job
 from paperseal.core.options import Options
 from paperseal.core.policy import TenantPolicy
@@ -27,7 +28,7 @@ from paperseal.runtime import metrics
 from paperseal.runtime.files import describe
 from paperseal.runtime.service import now_ms
 from paperseal.storage.objects import CHUNK_BYTES
-from paperseal.storage.requests import bind_key, record_promise, was_promised
+from paperseal.storage.requests import bind_key, keep_envelope, record_promise, was_promised
 from paperseal.views import queries
 
 router = APIRouter(tags=["jobs"])
@@ -70,8 +71,13 @@ async def submit(
         await run_in_threadpool(receiver.discard)
         raise
     if known is None:
-        # If this fails the record may still arrive, so the uploads stay.
-        await asyncio.wrap_future(api.sender.to_tenant("intake", caller.tenant, submission))
+        try:
+            await asyncio.wrap_future(api.sender.to_tenant("intake", caller.tenant, submission))
+        except KafkaException:
+            # The record may still arrive, so the uploads stay. With an envelope, an erasure can find them.
+            await run_in_threadpool(keep_envelope, api.objects, submission)
+            raise
+        api.promises.add(submission)
         api.service.tracer.span("upload", submission.job, started_ms, now_ms(), tenant=caller.tenant)
     seconds = time.monotonic() - received
     metrics.segment_seconds["acknowledgement"].labels(caller.tenant).observe(seconds)
@@ -135,10 +141,12 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submissi
 
 def _look_up(api: Context, submission: Submission, policy: TenantPolicy) -> tuple[Job | None, bool]:
     """The job if it exists, and whether the backlog is full. Uploads go on while the views are away."""
+    known, backlog, moved_ms = None, Backlog(), None
     with suppress(DBAPIError), api.views.connect() as db:
         if queries.is_halted(db, submission.tenant):
             raise Problem(503, "tenant_halted", "This tenant's evidence is not whole. The operator must restore it.")
+        api.promises.drop_seen(db, submission.tenant)
         backlog, moved_ms = queries.backlog(db, submission.tenant)
-        full = is_full(backlog, oldest_age_ms=now_ms() - moved_ms if moved_ms else 0, policy=policy)
-        return queries.job(db, submission.tenant, submission.job), full
-    return None, False
+        known = queries.job(db, submission.tenant, submission.job)
+    backlog = api.promises.added_to(backlog, submission.tenant)
+    return known, is_full(backlog, oldest_age_ms=now_ms() - moved_ms if moved_ms else 0, policy=policy)

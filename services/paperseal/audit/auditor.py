@@ -69,12 +69,12 @@ class Auditor:
         if self._in_sequence(entry, position) and entry.event.job not in self._damaged:  # 1
             self._fold(entry, position)  # 2, 3
 
-    def check_present_root(self, checkpoint: Checkpoint, position: str) -> None:
+    def check_present_root(self, tenant: str, checkpoint: Checkpoint, position: str) -> None:
         """For the checkpoint at the end of an export. It came with the events, so it says nothing of completeness."""
-        tree = self._logs[checkpoint.tenant].tree
+        tree = self._logs[tenant].tree
         if (tree.size, tree.root) != (checkpoint.size, checkpoint.root):
             message = f"its {tree.size} events are not the {checkpoint.size} that its own checkpoint covers"
-            self.fault("export_mismatch", checkpoint.tenant, position, message)
+            self.fault("export_mismatch", tenant, position, message)
 
     def finish(self) -> Report:
         matched = [each for each in self._kept if self._passes_through(each)]  # 4

@@ -20,7 +20,8 @@ def audit_export(lines: Iterable[bytes], auditor: Auditor) -> None:
         ended = note is not None
         try:
             if note is not None:
-                auditor.check_present_root(Checkpoint.verify(note, auditor.trust), position)
+                checkpoint = Checkpoint.verify(note, auditor.trust)
+                auditor.check_present_root(tenant or checkpoint.tenant, checkpoint, position)
             else:
                 entry = Entry.verify(Envelope.parse(line), auditor.trust)
                 tenant, seq = entry.event.tenant, entry.event.tenant_seq

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import fastavro
 from fastavro.schema import fingerprint, to_parsing_canonical_form
 from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
 
 from paperseal.core.commands import Command, Tick
 from paperseal.core.events import Marker, SignedEvent
@@ -64,11 +65,18 @@ def decode_datum(data: bytes | None, *models: type[R]) -> tuple[type[R], Any]:
 def read_datum(data: bytes, schema: Any) -> Any:
     source = io.BytesIO(data)
     try:
-        datum = fastavro.schemaless_reader(source, schema, None)
+        datum: Any = fastavro.schemaless_reader(
+            source, schema, None, return_record_name=True, return_record_name_override=True
+        )
     except (EOFError, ValueError, IndexError, OverflowError, MemoryError):
         raise Failure(Reason.MALFORMED_RECORD) from None
     if source.read(1):
         raise Failure(Reason.MALFORMED_RECORD)
+    if "body" in (tagged := datum.get("event", datum)):
+        # A signature covers the kind but not the union's branch, and other readers go by the branch.
+        branch, tagged["body"] = tagged["body"]
+        if to_snake(branch.rpartition(".")[2]) != tagged["kind"]:
+            raise Failure(Reason.MALFORMED_RECORD)
     return datum
 
 

@@ -35,6 +35,8 @@ def read_record(value: bytes | None, trust: Trust) -> Entry | Marker:
         if model is Marker:
             return validated(Marker, datum)
         envelope = Envelope(EVENT_TYPE, rfc8785.dumps(datum["event"]), datum["keyid"], base64.b64decode(datum["sig"]))
+        if b64(envelope.sig) != datum["sig"]:
+            raise ValueError("base64 with slack in it")
     except (Failure, ValueError):
         raise Untrusted("altered", "it was altered: it is not a record of evidence") from None
     return Entry.verify(envelope, trust)

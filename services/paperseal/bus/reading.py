@@ -1,6 +1,6 @@
 """Consumers. None of them reads an uncommitted record, and none commits an offset that it was not told to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import structlog
@@ -66,7 +66,7 @@ def poll_batch(consumer: Consumer, *, wait_s: float, most: int = 500) -> list[Me
 
 def read_to_end(
     settings: Settings, topic: str, group: str, partition: int, start: int = OFFSET_BEGINNING
-) -> Iterator[Message]:
+) -> Generator[Message, None, None]:
     """Every committed record of a partition, up to its present end."""
     consumer = lone_consumer(settings, group, **{"enable.partition.eof": True, "fetch.wait.max.ms": 50})
     try:

@@ -114,7 +114,12 @@ class Client:
         return Explanation.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}/explanation").content)
 
     def act(self, job_id: str, action: Action) -> JobStatus:
-        return JobStatus.model_validate_json(self.request("POST", f"/v1/jobs/{job_id}/{action}").content)
+        response = self.request("POST", f"/v1/jobs/{job_id}/{action}")
+        if response.status_code == 202:
+            raise ApiError(
+                202, "not_recorded_yet", f"The {action} is asked for, but not recorded yet. Check the job later."
+            )
+        return JobStatus.model_validate_json(response.content)
 
     def review(self, job_id: str) -> Review:
         return Review.model_validate_json(self.request("GET", f"/v1/jobs/{job_id}/review").content)

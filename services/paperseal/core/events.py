@@ -1,6 +1,8 @@
 """Everything that can happen to a job. These records are signed and kept, so a change here is a new format."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from paperseal.core.options import Options
 from paperseal.core.pages import Engine
@@ -9,6 +11,8 @@ from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Reason
 from paperseal.core.record import Actor, Body, Digest, JobId, Record, Tagged, TenantId
 
+# Unix time, up to the year 9000 or so.
+Millis = Annotated[int, Field(ge=0, le=222 * 10**12)]
 Stage = Literal["admission", "processing", "validation", "publication"]
 Content = Literal["originals", "results", "outputs"]
 
@@ -25,7 +29,7 @@ class Lease(Record):
 class Received(Body):
     kind = "received"
     channel: Literal["http", "kafka"]
-    submitted_ms: int
+    submitted_ms: Millis
     request_sha256: Digest
     envelope_sha256: Digest
     details_sha256: Digest | None
@@ -113,7 +117,7 @@ class Sealed(Body):
 class ManifestSignature(Record):
     manifest_sha256: Digest
     keyid: Digest
-    sig: str
+    sig: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{85}[AQgw]==$")]
 
 
 class Published(Body):
@@ -198,7 +202,7 @@ class Event(Tagged):
     inputs: tuple[Digest, ...]
     kind: str = ""
     actor: Actor
-    time_ms: int
+    time_ms: Millis
     job_seq: int
     previous: Digest | None
     tenant_seq: int

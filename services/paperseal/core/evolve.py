@@ -50,7 +50,8 @@ def is_legal(job: Job, change: ev.Change, lease: ev.Lease | None, actor: str) ->
         case ev.Cancelled():
             return job.sealed_events is None
         case ev.Held():
-            return not job.held and not job.erased
+            # Also when it is held already: only a new event can show that no release has slipped in between.
+            return not job.erased
         case ev.Released():
             return job.held
         case ev.Erased():

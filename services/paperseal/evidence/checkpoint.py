@@ -14,7 +14,7 @@ from paperseal.evidence.keys import Signer, Trust, TrustedKey, Untrusted, b64, r
 
 _PLAIN, _TIMESTAMPED = b"\x01", b"\x04"
 _PROOF_HEADER = "c2sp.org/tlog-proof@v1"
-_NOTE = re.compile(r"((\S+)\n(0|[1-9][0-9]{0,18})\n(\S+)\n)\n((?:— \S+ \S+\n){1,100})")
+_NOTE = re.compile(r"(([!-~]+)\n(0|[1-9][0-9]{0,18})\n([!-~]+)\n)\n((?:— \S+ [!-~]+\n){1,100})")
 _PROOF = re.compile(re.escape(_PROOF_HEADER) + r"\nindex (0|[1-9][0-9]{0,18})\n((?:\S+\n){0,64})\n(.*)", re.DOTALL)
 
 

@@ -80,10 +80,11 @@ class TrustedKey(Record):
         return True
 
     def in_period(self, time_ms: int) -> bool:
-        at = moment(time_ms)
-        return all(
-            (self.not_before <= at, not self.not_after or at <= self.not_after, not self.revoked or at < self.revoked)
+        at = time_ms / 1000
+        ended = (self.not_after and at > self.not_after.timestamp()) or (
+            self.revoked and at >= self.revoked.timestamp()
         )
+        return at >= self.not_before.timestamp() and not ended
 
 
 class Untrusted(Exception):
@@ -133,9 +134,5 @@ def b64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def moment(time_ms: int) -> datetime:
-    return datetime.fromtimestamp(time_ms / 1000, UTC)
-
-
 def rfc3339(time_ms: int) -> str:
-    return moment(time_ms).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return datetime.fromtimestamp(time_ms / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -5,16 +5,14 @@ from contextlib import suppress
 
 from sqlalchemy import Engine, select
 
-from paperseal.bus.codec import decode
 from paperseal.core.draft import Previews
 from paperseal.core.events import Content
 from paperseal.core.job import Job
 from paperseal.core.reasons import Failure
-from paperseal.core.submission import Submission, is_plain_name
+from paperseal.janitor.inbox import sweep_inbox
 from paperseal.runtime import metrics
 from paperseal.storage import layout
 from paperseal.storage.objects import Objects
-from paperseal.views import queries
 from paperseal.views.tables import jobs
 
 
@@ -30,7 +28,7 @@ class Cleaner:
         for seq, job in self._jobs_after("removal_seq"):
             if job.erased:
                 self._objects.put(layout.tombstone(self._tenant, job.id), b"")
-                self._remove_submissions(job.id)
+                sweep_inbox(self._objects, self._views, self._tenant, before_ms=0)
             gone = tuple(layout.content(self._tenant, job.id, kind, "") for kind in job.expired)
             for each in self._objects.list(layout.job_folder(self._tenant, job.id)):
                 if job.erased or each.key.startswith(gone):
@@ -41,55 +39,31 @@ class Cleaner:
                 # A picture of a page shows all that its original did.
                 for sha256 in filter(None, (page.picture_sha256 for page in self._previews(job).pages)):
                     self._remove(layout.content(self._tenant, job.id, "results", sha256), "expired")
-                self._remove_submissions(job.id)
             self._advance("removal_seq", seq)
 
-    def sweep_closed_jobs(self, *, before_ms: int) -> None:
+    def sweep(self, *, before_ms: int) -> None:
+        sweep_inbox(self._objects, self._views, self._tenant, before_ms=before_ms)
+        self._sweep_closed_jobs(before_ms)
+
+    def _sweep_closed_jobs(self, before_ms: int) -> None:
         """Removes what failed attempts left. A closed job has no lease, and each is swept once."""
         for seq, job in self._jobs_after("closed_seq"):
             if (job.sealed_ms or 0) >= before_ms:
                 return
             folder = layout.job_folder(self._tenant, job.id)
             named = referenced(job, self._previews(job))
-            wanted = {layout.content(self._tenant, job.id, kind, sha256) for kind, sha256 in named}
+            wanted = {layout.content(self._tenant, job.id, kind, sha256) for kind, sha256 in named if job.has(kind)}
             for each in self._objects.list(folder) if not job.held else ():
                 if each.key not in wanted:
                     self._remove(each.key, "unreferenced")
             self._objects.tidy(folder, older_than_ms=before_ms)
             self._advance("closed_seq", seq)
 
-    def sweep_inbox(self, *, before_ms: int) -> None:
-        """An upload stays until it has expired, and until its job's manifest is durable."""
-        needed: set[str] = set()
-        for each in self._objects.list(layout.envelope(self._tenant)):
-            with self._views.connect() as db:
-                job = queries.job(db, self._tenant, each.key.split("/")[-2])
-            if job and job.erased:
-                self._remove_submissions(job.id)
-            elif job and (job.manifest_sha256 is None or job.held):
-                needed.update(self._uploads_of(each.key))
-            elif each.modified_ms < before_ms:
-                self._remove(each.key, "unreferenced")
-        for each in self._objects.list(layout.inbox(self._tenant)):
-            if each.modified_ms < before_ms and each.key not in needed:
-                self._remove(each.key, "unreferenced")
-        for folder in (layout.inbox(self._tenant), layout.envelope(self._tenant)):
-            self._objects.tidy(folder, older_than_ms=before_ms)
-
     def _previews(self, job: Job) -> Previews:
         """The list is gone once the job's results have expired or were erased, and so are the pictures."""
         sha256 = job.previews_sha256
         listing = sha256 and self._objects.get_if_present(layout.content(self._tenant, job.id, "results", sha256))
         return Previews.model_validate_json(listing) if listing else Previews(pages=())
-
-    def _remove_submissions(self, job_id: str) -> None:
-        for each in list(self._objects.list(layout.envelope(self._tenant, job_id))):
-            for key in (*self._uploads_of(each.key), each.key):
-                self._remove(key, "erased")
-
-    def _uploads_of(self, envelope_key: str) -> list[str]:
-        submission = decode(self._objects.get(envelope_key), Submission)
-        return [layout.inbox(self._tenant, each.ref) for each in submission.uploads if is_plain_name(each.ref)]
 
     def _remove(self, key: str, why: str) -> None:
         self._objects.delete(key)

@@ -29,6 +29,8 @@ def serve(service: Service) -> None:
     sweeper = service.spawn(lambda: _repeat(service, "objects", janitor.sweep, service.settings.janitor_interval_s))
     service.health.ready()
     _repeat(service, "removals", janitor.remove, REMOVALS_EVERY_S)
+    # A deployment that was started for one `paperseal erase` stops as soon as the event is recorded.
+    janitor.remove()
     sweeper.join(5)
     janitor.close()
 
@@ -64,25 +66,26 @@ class Janitor:
             for content in (content for content, at_ms in expiries(job).items() if at_ms <= now_ms()):
                 body = Expired(content=content)
                 self._sender.command(Command(tenant=job.tenant, job=job.id, actor=self._service.actor, body=body))
-        for cleaner in self._each_tenant():
-            cleaner.carry_out_removals()
-        return True
+        return self._for_each_tenant(Cleaner.carry_out_removals)
 
     def sweep(self) -> bool:
         if (horizon := horizon_ms(self._service, self._views)) is None:
             return False
         before_ms = horizon - self._service.settings.upload_expiry_s * 1000
-        for cleaner in self._each_tenant():
-            cleaner.sweep_inbox(before_ms=before_ms)
-            cleaner.sweep_closed_jobs(before_ms=before_ms)
-        return True
+        return self._for_each_tenant(lambda cleaner: cleaner.sweep(before_ms=before_ms))
 
     def close(self) -> None:
         self._sender.close()
 
-    def _each_tenant(self) -> list[Cleaner]:
-        """A halted tenant's views are incomplete, so nothing of its is touched."""
+    def _for_each_tenant(self, chore: Callable[[Cleaner], None]) -> bool:
+        """A halted tenant's views are incomplete, so nothing of its is touched. One tenant's fault stops no other."""
         with self._views.connect() as db:
             halted_at = dict(db.execute(select(logs.c.tenant, logs.c.halted_at)).tuples().all())
-        names = [name for name in {*halted_at, *self._service.policy().tenants} if halted_at.get(name) is None]
-        return [self._cleaners.setdefault(name, Cleaner(self._objects, self._views, name)) for name in names]
+        all_done = True
+        for name in (each for each in {*halted_at, *self._service.policy().tenants} if halted_at.get(each) is None):
+            try:
+                chore(self._cleaners.setdefault(name, Cleaner(self._objects, self._views, name)))
+            except Failure as failure:
+                structlog.get_logger().warning("cleaning_put_off", tenant=name, reason=failure.reason)
+                all_done = False
+        return all_done

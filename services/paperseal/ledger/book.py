@@ -46,6 +46,11 @@ class Book:
         # Jobs that differ from the index.
         self.changed: set[str] = set()
 
+    @property
+    def resume_at(self) -> int:
+        """The last command is decided again, as only some of its events may have been committed."""
+        return max(0, self.last_command)
+
     def job(self, job_id: str) -> Job | None:
         return self.jobs.get(job_id) or self._look_up(job_id)
 
@@ -132,10 +137,9 @@ class Book:
         age_ms = tenant.oldest_age_ms(self.now_ms)
         # The api checks the backlog before it answers 202, and a job that it has promised is never turned away.
         full = request.channel == "kafka" and is_full(tenant.backlog, oldest_age_ms=age_ms, policy=request.policy)
-        if job is not None:
-            self.repeats[command.kind] += 1
-        elif not full and command.tenant not in self.halted:
-            self._record(command.tenant, command.job, submit.inputs, decide(None, command, self.now_ms), offset)
+        self.repeats[command.kind] += job is not None
+        if (job is not None or not full) and command.tenant not in self.halted:
+            self._record(command.tenant, command.job, submit.inputs, decide(job, command, self.now_ms), offset)
         self._answer(command, submit, self.job(command.job), new=job is None)
 
     def _answer(self, command: commands.Command, submit: commands.Submit, job: Job | None, *, new: bool) -> None:

@@ -19,6 +19,8 @@ class Snapshot(Record):
     partitions: int
     # The snapshot holds every record before this offset.
     offset: int = 0
+    # Of the last of those records. A topic that lost its tail can grow to the same length again.
+    last_record_sha256: str
     commands_topic_id: str = ""
     last_command: int = -1
     now_ms: int = 0

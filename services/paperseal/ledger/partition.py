@@ -3,11 +3,12 @@
 import math
 import secrets
 import sqlite3
+from contextlib import closing
 
 import structlog
 from confluent_kafka import Message
 
-from paperseal.bus.evidence import read_record, tenant_in_key
+from paperseal.bus.evidence import read_record, record_value, tenant_in_key
 from paperseal.bus.evidence_writer import EvidenceWriter
 from paperseal.bus.reading import position_of, read_to_end
 from paperseal.bus.signed import sender_of
@@ -15,6 +16,7 @@ from paperseal.bus.topics import home_partition, topic_id
 from paperseal.core.events import Event, Marker
 from paperseal.core.evolve import BrokenHistory
 from paperseal.core.reasons import Failure
+from paperseal.core.record import digest
 from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.entries import Entry
 from paperseal.evidence.keys import Untrusted
@@ -41,6 +43,7 @@ class Partition:
         self._writer = EvidenceWriter(settings, number)
         self._index = Index(settings.state_dir / f"ledger-{settings.instance}" / f"{number}.db")
         self._offset = 0
+        self._last_record: bytes | Entry = b""
         self._evidence_topic_id = ""
         self._commands_topic_id = ""
         self.book = Book(sign=self._sign, look_up=self._index.job)
@@ -66,7 +69,7 @@ class Partition:
     def commit(self) -> list[Entry]:
         entries, self.book.new_entries = self.book.new_entries, []
         if entries:
-            self._offset = self._writer.commit(entries) + 1
+            self._offset, self._last_record = self._writer.commit(entries) + 1, entries[-1]
             metrics.commits.inc()
         return entries
 
@@ -78,6 +81,7 @@ class Partition:
             evidence_topic_id=self._evidence_topic_id,
             partitions=self._settings.partitions,
             offset=self._offset,
+            last_record_sha256=digest(last if isinstance(last := self._last_record, bytes) else record_value(last)),
             commands_topic_id=self._commands_topic_id,
             last_command=book.last_command,
             now_ms=book.now_ms,
@@ -110,7 +114,7 @@ class Partition:
         ours = (self._evidence_topic_id, self._settings.partitions)
         usable = snapshot and (snapshot.evidence_topic_id, snapshot.partitions) == ours and snapshot.offset <= before
         # A halted tenant's records are read again each time, as the fault may since have been mended.
-        if not snapshot or not usable or snapshot.halted:
+        if not snapshot or not usable or snapshot.halted or not self._topic_has(snapshot):
             self._index.clear()
             return
         self._offset, self._commands_topic_id = snapshot.offset, snapshot.commands_topic_id
@@ -119,11 +123,16 @@ class Partition:
             self.book.tenants[name].events = events
         self.book.restore(self._index.open_jobs())
 
+    def _topic_has(self, snapshot: Snapshot) -> bool:
+        with closing(read_to_end(self._settings, "evidence", "ledger", self.number, snapshot.offset - 1)) as messages:
+            found = next(messages, None)
+        return found is not None and digest(found.value() or b"") == snapshot.last_record_sha256
+
     def _replay_until(self, own: Marker) -> bool:
         for message in read_to_end(self._settings, "evidence", "ledger", self.number, self._offset):
             self._service.health.progress("commands")
             record = self._fold(message)
-            self._offset = position_of(message)[1] + 1
+            self._offset, self._last_record = position_of(message)[1] + 1, message.value() or b""
             if record == own:
                 return True
             if len(self.book.changed) >= SAVE_EVERY_JOBS:

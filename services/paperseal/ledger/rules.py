@@ -25,10 +25,11 @@ def decide(job: Job | None, command: commands.Command, now_ms: int) -> list[Deci
     """A command that comes twice or too late gives no event."""
     body, actor, lease = command.body, command.actor, command.lease
     if isinstance(body, commands.Submit):
-        if job is not None:
-            return []
         refusal = [Decision(ev.Rejected(reason=body.refusal), LEDGER)] if body.refusal else []
-        return [Decision(body.request, actor), *refusal]
+        if job is None:
+            return [Decision(body.request, actor), *refusal]
+        # A predecessor may have committed the first of the two events alone.
+        return refusal if job.events == 1 and job.request == body.request else []
     if job is None or (command.seen_events is not None and command.seen_events < job.requests_from):
         return []
     change: ev.Change

@@ -95,11 +95,11 @@ class Ledger:
             partition.book.resume()
             partition.commit()
             self._dispatcher.adopt(partition.book)
-            self._decided[place.partition] = partition.book.last_command
+            self._decided[place.partition] = partition.book.resume_at - 1
             # The group's offset says how far the receipts are known to have left; the evidence, how far we decided.
             answered = place.offset if place.offset >= 0 else OFFSET_BEGINNING
             next(each for each in assigned if each.partition == place.partition).offset = min(
-                answered, partition.book.last_command + 1
+                answered, partition.book.resume_at
             )
         consumer.incremental_assign(assigned)
         self._service.health.ready()

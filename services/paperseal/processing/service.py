@@ -25,7 +25,7 @@ def serve(service: Service) -> None:
     if models is None:
         structlog.get_logger().warning("no_models", problem=NO_MODELS)
     runner = Runner(service)
-    runner.serve(lambda: PageReading(service.settings, models), warm_slots=service.settings.slots)
+    runner.serve(lambda: PageReading(service.settings, models))
     runner.sender.close()
 
 

@@ -143,7 +143,7 @@ def _row(job: Job) -> dict[str, Any]:
         "active": job.active,
         "settled": job.settled,
         "awaits_manifest": job.sealed_events is not None and job.manifest_sha256 is None,
-        "reference_sha256": job.request.reference_sha256,
+        "reference_sha256": job.request.reference_sha256 if job.has("originals") else None,
         "updated_ms": job.updated_ms,
         "expires_ms": min(expiries(job).values(), default=None),
         "backlog_pages": backlog.pages,

@@ -23,7 +23,7 @@ SUFFIXES: dict[Form, str] = {"pdf": "pdf", "text": "txt", "words": "words.json"}
 
 def serve(service: Service) -> None:
     runner = Runner(service)
-    runner.serve(lambda: Publishing(service.settings), warm_slots=1)
+    runner.serve(lambda: Publishing(service.settings))
     runner.sender.close()
 
 

@@ -1,5 +1,7 @@
-"""Two small objects that answer for a job before the views can: which request owns its id, and that it exists."""
+"""Small objects that speak for a submission before the views can: its key, its envelope and the api's promise."""
 
+from paperseal.bus.codec import encode
+from paperseal.core.record import digest
 from paperseal.core.submission import Submission
 from paperseal.storage import layout
 from paperseal.storage.objects import Objects
@@ -11,6 +13,12 @@ def bind_key(objects: Objects, submission: Submission) -> bool:
         return True
     request = submission.request_sha256.encode()
     return objects.put_if_absent(layout.request(submission.tenant, submission.job), request) == request
+
+
+def keep_envelope(objects: Objects, submission: Submission) -> str:
+    envelope = encode(submission)
+    objects.put(layout.envelope(submission.tenant, submission.job, digest(envelope)), envelope)
+    return digest(envelope)
 
 
 def record_promise(objects: Objects, submission: Submission) -> None:

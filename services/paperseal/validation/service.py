@@ -17,7 +17,7 @@ from paperseal.workers.work import Work
 
 def serve(service: Service) -> None:
     runner = Runner(service)
-    runner.serve(lambda: Judging(service.settings), warm_slots=0)
+    runner.serve(lambda: Judging(service.settings))
     runner.sender.close()
 
 

@@ -44,23 +44,26 @@ class Runner:
         self._scratch = Scratch(service.settings.scratch_dir, expiry_s=service.settings.scratch_expiry_s)
         self._inbox = Inbox(service)
         self._held: dict[int, _Held] = {}
+        # The last to be used is used next, so that a handler starts its child only when the others are busy.
+        self._idle: list[Handler] = []
+        self._warmed = threading.Event()
 
-    def serve(
-        self, make_handler: Callable[[], Handler], *, warm_slots: int, also_ready: Callable[[], bool] = lambda: True
-    ) -> None:
+    def serve(self, make_handler: Callable[[], Handler], *, also_ready: Callable[[], bool] = lambda: True) -> None:
         service = self._service
         receiver = service.spawn(self._inbox.receive)
-        warmed = [threading.Event() for _ in range(service.settings.slots)]
-        slots = [
-            service.spawn(partial(self._slot, number, make_handler(), done, eager=number < warm_slots))
-            for number, done in enumerate(warmed)
-        ]
+        cores = service.settings.slots
+        # Pages are short and keep a core busy. Other tasks last as long as their job is large, so those stages have
+        # more slots than one tenant may fill.
+        count, warm_count = (cores, cores) if service.name == "processing" else (2 * cores + 1, 1)
+        self._idle = [make_handler() for _ in range(count)]
+        warming = [service.spawn(partial(_warm, each)) for each in self._idle[-warm_count:]]
+        slots = [service.spawn(partial(self._slot, number, warming)) for number in range(count)]
         self.sender.warm("commands")
         next_sweep, ready = 0.0, False
         # After SIGTERM the slots finish what they hold, and their leases are renewed until they have.
         while running := [slot for slot in slots if slot.is_alive()]:
             running[0].join(0.5 if ready else 0.05)
-            if ready := self._inbox.joined.is_set() and all(each.is_set() for each in warmed) and also_ready():
+            if ready := self._inbox.joined.is_set() and self._warmed.is_set() and also_ready():
                 service.health.ready()
             self._renew()
             if time.monotonic() > next_sweep:
@@ -68,21 +71,21 @@ class Runner:
                 next_sweep = time.monotonic() + SWEEP_EVERY_S
         receiver.join()
         self._inbox.close()
+        for handler in self._idle:
+            handler.close()
         self._scratch.clear_idle()
 
-    def _slot(self, number: int, handler: Handler, warmed: threading.Event, *, eager: bool) -> None:
-        try:
-            if eager:
-                _warm(handler)
-            warmed.set()
-            while not self._service.stopping.is_set():
-                self._service.health.progress(f"slot-{number}")
-                if task := self._inbox.take():
-                    self._service.health.progress(f"slot-{number}", next_within_s=task.deadline_s + 120)
-                    self._run(number, task, handler)
-                    self._inbox.finished(task)
-        finally:
-            handler.close()
+    def _slot(self, number: int, warming: list[threading.Thread]) -> None:
+        for thread in warming:
+            thread.join()
+        while not self._service.stopping.is_set():
+            self._warmed.set()
+            self._service.health.progress(f"slot-{number}")
+            if task := self._inbox.take():
+                self._service.health.progress(f"slot-{number}", next_within_s=task.deadline_s + 120)
+                self._run(number, task, handler := self._idle.pop())
+                self._idle.append(handler)
+                self._inbox.finished(task)
 
     def _run(self, slot: int, task: Task, handler: Handler) -> None:
         lease = Lease(stage=task.stage, task=task.task, attempt=task.attempt, claim=secrets.token_hex(16))

@@ -52,7 +52,7 @@ class Work:
 
 
 class Handler(Protocol):
-    """A stage's work. Each slot has its own."""
+    """A stage's work. It is given one task at a time."""
 
     def warm(self) -> None: ...
 
