@@ -78,10 +78,10 @@ def packed(truths, size, scratch):
 
 
 def ocrmypdf(jobs, _profile):
-    """With its fast flags: one call on all the cores, or a call at a time on each."""
+    """With its fast flags, and as many calls at once as there are cores."""
 
     def call(file):
-        flags = ["--quiet", "--output-type", "pdf", "--optimize", "0", "--jobs", str(cores() if len(jobs) == 1 else 1)]
+        flags = ["--quiet", "--output-type", "pdf", "--optimize", "0", "--jobs", str(cores())]
         subprocess.run(["ocrmypdf", *flags, file, made := file.with_suffix(".rival.pdf")], check=True)
         return made
 

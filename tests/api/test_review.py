@@ -173,7 +173,7 @@ def test_a_sweep_keeps_the_pictures_and_the_note_and_erasure_removes_them(system
     assert client.wait(job.job_id).reason == "rejected_by_reviewer"
     before = stored(system, tenant, job)
     system.objects.put(layout.content(tenant, job.job_id, "results", "0" * 64), b"a losing decision")
-    Cleaner(system.objects, connect(system.settings.database_url), tenant).sweep_closed_jobs(before_ms=2**60)
+    Cleaner(system.objects, connect(system.settings.database_url), tenant).sweep(before_ms=2**60)
     assert stored(system, tenant, job) == before
     assert client.review(job.job_id).note == "Wrong patient"
     assert "Wrong patient" not in client.request("GET", f"{job.status_url}/events").text

@@ -73,7 +73,7 @@ def original(api: Api, caller: ContentReader, job_id: JobId, index: Annotated[in
     return attachment(chunks, f"input-{index}", BINARY)
 
 
-@router.get("/v1/jobs/{job_id}/details")
+@router.get("/v1/jobs/{job_id}/details", response_model_exclude={"salt"})
 def details(api: Api, caller: ContentReader, job_id: JobId) -> Details:
     """The caller's reference and the files' names. They are empty until admission has taken them in."""
     job = api.job(caller.tenant, job_id)
