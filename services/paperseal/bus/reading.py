@@ -33,9 +33,8 @@ def group_consumer(settings: Settings, group: str, **more: Any) -> Consumer:
     common = settings.kafka()
 
     def on_error(error: KafkaError) -> None:
-        # A consumer that has been fenced says so only here, and would then poll in silence for ever. A broker that
-        # restarts can fence a static member by mistake. The exception comes out of the poll.
-        if error.code() == KafkaError._FATAL or error.fatal():
+        # The exception comes out of the poll.
+        if _is_fatal(error):
             raise KafkaException(error)
         common["error_cb"](error)
 
@@ -57,7 +56,7 @@ def poll_batch(consumer: Consumer, *, wait_s: float, most: int = 500) -> list[Me
         error = message.error()
         if error is None:
             records.append(message)
-        elif error.fatal():
+        elif _is_fatal(error):
             raise KafkaException(error)
         else:
             log.warning("kafka_error", error=error.name())
@@ -90,3 +89,11 @@ def position_of(message: Message) -> tuple[int, int]:
     partition, offset = message.partition(), message.offset()
     assert partition is not None and offset is not None
     return partition, offset
+
+
+def _is_fatal(error: KafkaError) -> bool:
+    """A fenced consumer says so once, at times by the code alone, and would then poll in silence for ever.
+
+    A coordinator that restarts or fails over can fence a static member by mistake.
+    """
+    return error.code() == KafkaError._FATAL or error.fatal()
