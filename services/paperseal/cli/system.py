@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from paperseal.cli import backup, doctor, topics, views
 from paperseal.cli.connect import SERVICES, load_settings
 from paperseal.cli.output import say, show
 from paperseal.local.locks import open_lock, try_exclusive
@@ -16,6 +17,10 @@ from paperseal.runtime.errors import UserError
 from paperseal.runtime.home import Home
 
 commands = typer.Typer()
+commands.add_typer(doctor.commands)
+commands.add_typer(topics.commands, name="topics")
+commands.add_typer(views.commands, name="views")
+commands.add_typer(backup.commands, name="backup")
 
 
 @commands.command()

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
@@ -85,6 +86,10 @@ def free_ports(count: int) -> list[int]:
         return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
 class Broker:
     """It listens on loopback alone. The same data starts on any ports."""
 
@@ -104,16 +109,15 @@ class Broker:
         """To be run in `folder`, after `prepare`."""
         return java_command("kafka.Kafka", "server.properties")
 
-    def prepare(self) -> None:
+    def prepare(self, *, cluster: str | None = None, format_options: Sequence[str] = ()) -> None:
+        """Brokers that are to form one cluster are given the same id."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         (self._folder / "server.properties").write_text("".join(f"{k}={v}\n" for k, v in self._properties.items()))
         if (self._folder / "data" / "meta.properties").exists():
             return
-        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         # The equals sign matters: an id can begin with a dash.
-        command = java_command(
-            "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c", "server.properties"
-        )
+        options = [f"--cluster-id={cluster or new_cluster_id()}", "-c", "server.properties", *format_options]
+        command = java_command("kafka.tools.StorageTool", "format", *options)
         result = subprocess.run(command, cwd=self._folder, capture_output=True, text=True, timeout=120)
         if re.search("UnsupportedClassVersionError|Unable to locate a Java", result.stderr):
             raise UserError(f"Kafka needs Java 17 or later. Run: {install_command('java')}")

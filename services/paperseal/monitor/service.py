@@ -1,12 +1,16 @@
 """Keeps the timings of the last minutes in a Faust table, whose changelog brings them back after a restart."""
 
 import asyncio
+import ssl
 from collections import defaultdict
 from typing import Any
+from urllib.parse import quote
 
+import aiohttp
 import faust
 
 from paperseal.bus.codec import decode
+from paperseal.bus.topics import home_partition
 from paperseal.core.latency import summarise
 from paperseal.core.reasons import Failure
 from paperseal.core.timeline import Timing
@@ -41,6 +45,7 @@ def _create_app(settings: Settings) -> Any:
     app: Any = faust.App(
         settings.topic("monitor"),
         broker=[f"kafka://{address}" for address in settings.kafka()["bootstrap.servers"].split(",")],
+        broker_credentials=_credentials(settings),
         store="memory://",
         datadir=settings.state_dir / "monitor",
         topic_allow_declare=False,
@@ -51,7 +56,7 @@ def _create_app(settings: Settings) -> Any:
         broker_heartbeat_interval=2,
         stream_recovery_delay=0,
         web_bind=settings.host,
-        web_host=settings.host,
+        web_host=settings.advertised_host or settings.host,
         web_port=settings.port,
     )
     telemetry = app.topic(settings.topic("telemetry"), key_serializer="raw", value_serializer="raw")
@@ -82,10 +87,44 @@ def _create_app(settings: Settings) -> Any:
                 for key in keys_of(timing.tenant, recent=False):
                     del window[key]
 
-    async def latency(view: Any, _request: Any, tenant: str) -> Any:
+    async def latency(view: Any, request: Any, tenant: str) -> Any:
+        # Each monitor holds the tenants of its own partitions, so a question may have to be passed on, once.
+        owner = _owner(app, settings, tenant)
+        if owner != str(app.conf.canonical_url):
+            answer = None if owner is None or "passed" in request.query else await _ask(app, owner, tenant)
+            return view.json(answer or {}, status=200 if answer else 503)
         timings = [Timing.model_validate(window[key]) for key in keys_of(tenant, recent=True)]
         return view.json(summarise(timings, window_s=settings.monitor_window_s).model_dump(mode="json"))
 
     app.agent(telemetry)(collect)
     app.page("/tenants/{tenant}")(latency)
     return app
+
+
+def _owner(app: Any, settings: Settings, tenant: str) -> str | None:
+    """The address of the monitor that holds the tenant. None while the group is forming."""
+    changelog, home = settings.topic("telemetry.window"), home_partition(tenant, settings.partitions)
+    held = app.assignor.table_metadata(changelog)
+    return next((str(url) for url, topics in held.items() if home in topics.get(changelog, ())), None)
+
+
+async def _ask(app: Any, owner: str, tenant: str) -> Any:
+    url = f"{owner}/tenants/{quote(tenant, safe='')}?passed"
+    try:
+        async with app.http_client.get(url, timeout=aiohttp.ClientTimeout(3), raise_for_status=True) as answer:
+            return await answer.json()
+    except (aiohttp.ClientError, TimeoutError):
+        return None
+
+
+def _credentials(settings: Settings) -> Any:
+    """Faust has a Kafka client of its own, which does not read librdkafka's settings."""
+    tls = ssl.create_default_context(cafile=settings.kafka_ca_file) if settings.kafka_uses_tls else None
+    if settings.kafka_password is None:
+        return tls
+    return faust.SASLCredentials(
+        username=settings.kafka_username,
+        password=settings.kafka_password.get_secret_value(),
+        mechanism=settings.kafka_mechanism,
+        ssl_context=tls,
+    )

@@ -10,10 +10,11 @@ from urllib.parse import unquote, urlsplit
 
 import obstore
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
-from obstore.store import LocalStore, from_url
+from obstore.store import LocalStore
 
 from paperseal.core.reasons import Failure, Reason
 from paperseal.runtime.home import flush_to_disk
+from paperseal.storage.s3 import open_bucket
 
 CHUNK_BYTES = 1 << 20
 # S3 takes no smaller part. Few parts at once keep a large upload's memory small.
@@ -33,7 +34,7 @@ class Objects:
         if url.startswith("file:"):
             self._folder = Path(unquote(urlsplit(url).path))
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._store = LocalStore(self._folder) if self._folder else from_url(url)
+        self._store = LocalStore(self._folder) if self._folder else open_bucket(url)
 
     def put(self, key: str, data: bytes | Path) -> None:
         with storage_faults():

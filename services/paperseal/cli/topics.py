@@ -1,0 +1,71 @@
+"""Commands for the topics and their ACLs."""
+
+from typing import Annotated
+
+import typer
+
+from paperseal.cli.connect import load_settings
+from paperseal.cli.output import say, show, show_table
+from paperseal.runtime.errors import UserError
+
+commands = typer.Typer(help="Create and check the Kafka topics and their ACLs.", no_args_is_help=True)
+
+Acls = Annotated[bool | None, typer.Option(help="Include the ACLs. The default is yes if a Kafka user is set.")]
+
+
+@commands.command()
+def apply(acls: Acls = None) -> None:
+    """Create the topics and ACLs, and put changed settings back. Nothing is removed."""
+    from paperseal.bus.admin import kafka_admin
+    from paperseal.bus.drift import apply_declaration
+
+    settings = load_settings()
+    with kafka_admin(settings) as admin:
+        _report(apply_declaration(settings, admin, acls=bool(settings.kafka_username) if acls is None else acls))
+
+
+@commands.command()
+def check(acls: Acls = None) -> None:
+    """List where the cluster differs from what is declared. The exit status is 1 if it does."""
+    from paperseal.bus.admin import kafka_admin
+    from paperseal.bus.drift import cluster_drift
+
+    settings = load_settings()
+    with kafka_admin(settings) as admin:
+        _report(cluster_drift(settings, admin, acls=bool(settings.kafka_username) if acls is None else acls))
+
+
+@commands.command("acls")
+def list_acls() -> None:
+    """Print the declared ACLs, for a cluster whose rights are managed elsewhere."""
+    from paperseal.bus.access import declared_grants, grants_of, roles
+
+    settings = load_settings()
+    outsiders = [each for role in roles(outside=True) for each in grants_of(settings, role, role.upper())]
+    show_table(("PRINCIPAL", "OPERATION", "RESOURCE", "NAME", "PATTERN"), sorted(declared_grants(settings)) + outsiders)
+
+
+@commands.command()
+def grant(role: Annotated[str, typer.Argument(help="upstream or auditor")], user: str) -> None:
+    """Give a Kafka user the rights of an upstream producer, or of an auditor."""
+    from paperseal.bus.access import create_grants, grants_of, roles
+    from paperseal.bus.admin import kafka_admin
+
+    if role not in roles(outside=True):
+        raise UserError(f"The roles that can be granted are: {', '.join(roles(outside=True))}.")
+    if not user or "*" in user or user.startswith("User:"):
+        raise UserError("Name one Kafka user, without `User:`.")
+    settings = load_settings()
+    grants = list(grants_of(settings, role, user))
+    with kafka_admin(settings) as admin:
+        create_grants(admin, grants)
+    for each in grants:
+        show(str(each))
+
+
+def _report(drift: list[str]) -> None:
+    for line in drift:
+        show(line)
+    if drift:
+        raise typer.Exit(1)
+    say("The cluster is as declared.")

@@ -1,0 +1,1 @@
+"""For those who run a deployment: its health check, and its backup."""
