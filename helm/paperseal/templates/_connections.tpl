@@ -1,0 +1,66 @@
+{{/* Variables and volumes for Kafka, the store and the database. */}}
+
+{{- define "paperseal.kafkaEnv" -}}
+- {name: PAPERSEAL_KAFKA_BOOTSTRAP, value: {{ required "Set kafka.bootstrap." .bootstrap | quote }}}
+- {name: PAPERSEAL_KAFKA_TLS, value: {{ .tls | quote }}}
+- {name: PAPERSEAL_KAFKA_MECHANISM, value: {{ .mechanism }}}
+{{- if .caSecret }}
+- {name: PAPERSEAL_KAFKA_CA_FILE, value: /etc/paperseal/kafka/ca.crt}
+{{- end }}
+- {name: PAPERSEAL_TOPIC_PREFIX, value: {{ .topicPrefix | quote }}}
+- {name: PAPERSEAL_PARTITIONS, value: {{ .partitions | quote }}}
+- {name: PAPERSEAL_TASK_PARTITIONS, value: {{ .taskPartitions | quote }}}
+- {name: PAPERSEAL_REPLICAS, value: {{ .replicas | quote }}}
+{{- end }}
+
+{{- define "paperseal.storeEnv" -}}
+- {name: PAPERSEAL_STORE_URL, value: {{ required "Set store.url." .url | quote }}}
+- {name: AWS_REGION, value: {{ .region | quote }}}
+- {name: AWS_ALLOW_HTTP, value: {{ .allowHttp | quote }}}
+{{- range $name, $value := dict "AWS_ENDPOINT" .endpoint "AWS_SERVER_SIDE_ENCRYPTION" .encryption "AWS_SSE_KMS_KEY_ID" .kmsKeyId }}
+{{- if $value }}
+- {name: {{ $name }}, value: {{ $value | quote }}}
+{{- end }}
+{{- end }}
+{{- if .caSecret }}
+- {name: AWS_CA_BUNDLE, value: /etc/paperseal/store/ca.crt}
+{{- end }}
+{{- with .secret }}
+- {name: AWS_ACCESS_KEY_ID, valueFrom: {secretKeyRef: {name: {{ . }}, key: accessKeyId}}}
+- {name: AWS_SECRET_ACCESS_KEY, valueFrom: {secretKeyRef: {name: {{ . }}, key: secretAccessKey}}}
+{{- end }}
+{{- end }}
+
+{{/* Takes the database's values and a role: writer or reader. */}}
+{{- define "paperseal.databaseEnv" -}}
+{{- $role := .role }}
+{{- with .database -}}
+- name: PAPERSEAL_DATABASE_URL
+  value: "postgresql://{{ get . $role }}@{{ required "Set database.host." .host }}:{{ .port }}/{{ .name }}"
+- {name: PGPASSWORD, valueFrom: {secretKeyRef: {name: {{ .secret }}, key: {{ $role }}}}}
+- {name: PGSSLMODE, value: {{ .sslMode }}}
+{{- if .caSecret }}
+- {name: PGSSLROOTCERT, value: /etc/paperseal/database/ca.crt}
+{{- else if hasPrefix "verify" .sslMode }}
+- {name: PGSSLROOTCERT, value: /etc/ssl/certs/ca-certificates.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "paperseal.commonMounts" -}}
+- {name: tmp, mountPath: /tmp}
+{{- range $server := list "kafka" "store" "database" }}
+{{- if (get $.Values $server).caSecret }}
+- {name: {{ $server }}-ca, mountPath: /etc/paperseal/{{ $server }}, readOnly: true}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "paperseal.commonVolumes" -}}
+- {name: tmp, emptyDir: {sizeLimit: 256Mi}}
+{{- range $server := list "kafka" "store" "database" }}
+{{- with (get $.Values $server).caSecret }}
+- {name: {{ $server }}-ca, secret: {secretName: {{ . }}, items: [{key: ca.crt, path: ca.crt}]}}
+{{- end }}
+{{- end }}
+{{- end }}

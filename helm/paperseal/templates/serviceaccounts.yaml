@@ -1,0 +1,11 @@
+{{- range $name, $_ := .Values.services }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "paperseal.metadata" (dict "root" $ "name" $name) | nindent 2 }}
+  {{- if has "store" (get (include "paperseal.needs" . | fromYaml) $name) }}
+  annotations: {{ toJson $.Values.serviceAccount.annotations }}
+  {{- end }}
+automountServiceAccountToken: false
+{{- end }}

@@ -1,0 +1,145 @@
+# The chart runs paperseal's services. Kafka, S3, PostgreSQL and the secrets are yours: see docs/production.md.
+
+image:
+  # Built from the Dockerfile. The tag defaults to the chart's appVersion.
+  repository: paperseal
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+kafka:
+  bootstrap: ""
+  topicPrefix: paperseal.
+  # Fixed for the life of the deployment. It is the most ledgers, projectors and monitors that can have work.
+  partitions: 6
+  # Can grow. It is the most pods of one stage that can have work.
+  taskPartitions: 24
+  replicas: 3
+  tls: true
+  mechanism: SCRAM-SHA-512
+  # Holds ca.crt. Leave it empty if a public authority signed the brokers' certificates.
+  caSecret: ""
+  # Holds a password under each service's name. A service's user is the topic prefix and its name.
+  passwordsSecret: paperseal-kafka
+  # Holds username and password. Only the set-up job gets it.
+  adminSecret: paperseal-kafka-admin
+  manageAcls: true
+
+store:
+  # s3://BUCKET/PREFIX
+  url: ""
+  endpoint: ""
+  region: us-east-1
+  allowHttp: false
+  # Holds ca.crt, if no public authority signed the endpoint's certificate.
+  caSecret: ""
+  # AES256, aws:kms, aws:kms:dsse, or empty for the bucket's default.
+  encryption: AES256
+  kmsKeyId: ""
+  # Holds accessKeyId and secretAccessKey. Leave it empty for a workload identity.
+  secret: paperseal-s3
+
+database:
+  host: ""
+  port: 5432
+  name: paperseal
+  # The writer owns the tables. Every service but the projector only reads.
+  writer: paperseal
+  reader: paperseal_reader
+  # Holds the passwords, as writer and reader.
+  secret: paperseal-database
+  sslMode: verify-full
+  # Holds ca.crt. Leave it empty if a public authority signed the server's certificate.
+  caSecret: ""
+
+# Holds policy.toml and trust.json.
+filesConfigMap: paperseal-files
+# Holds ROLE.pem for each service that signs. A pod is given only its own.
+keysSecret: paperseal-keys
+# Holds tokens.json.
+tokensSecret: paperseal-tokens
+
+# More variables for every service, such as PAPERSEAL_CLAMD or PAPERSEAL_WEBHOOK_NETWORKS.
+env: {}
+
+serviceAccount:
+  annotations: {}
+
+# Each service also takes env, nodeSelector, tolerations, and envFromSecret: a Secret of variables, such as the
+# api's PAPERSEAL_OIDC_CLIENT_SECRET.
+services:
+  api:
+    replicas: 2
+    resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 1Gi}}
+  admission:
+    replicas: 2
+    slots: 2
+    scratch: 4Gi
+    resources: {requests: {cpu: 500m, memory: 512Mi}, limits: {memory: 4Gi}}
+  processing:
+    replicas: 2
+    slots: 2
+    scratch: 8Gi
+    resources: {requests: {cpu: "2", memory: 2Gi}, limits: {memory: 8Gi}}
+  validation:
+    replicas: 2
+    slots: 2
+    scratch: 1Gi
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 2Gi}}
+  publication:
+    replicas: 2
+    slots: 2
+    scratch: 8Gi
+    resources: {requests: {cpu: 500m, memory: 512Mi}, limits: {memory: 4Gi}}
+  ledger:
+    replicas: 2
+    # For its index. Without one it reads all the evidence again before it works.
+    storage: {size: 10Gi, className: ""}
+    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
+  projector:
+    replicas: 2
+    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
+  janitor:
+    replicas: 1
+    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 1Gi}}
+  # A second would only send each event twice.
+  webhooks:
+    replicas: 1
+    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 512Mi}}
+  monitor:
+    replicas: 1
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+
+# A task that outlasts this is cut off, and tried again elsewhere.
+terminationGracePeriodSeconds: 120
+
+setup:
+  enabled: true
+  resources: {requests: {cpu: 100m, memory: 128Mi}, limits: {memory: 512Mi}}
+
+# Scales processing on the pages that wait. The cluster must serve paperseal_backlog as an external metric.
+autoscaling:
+  enabled: false
+  maxReplicas: 12
+  pagesPerReplica: 100
+
+networkPolicy:
+  enabled: true
+  # Who may reach the api, and who may read metrics. The default is the pods of this namespace.
+  apiFrom: [{podSelector: {}}]
+  metricsFrom: [{podSelector: {}}]
+  # Each is a list of egress rules. Add `to` to narrow one from a port to the hosts behind it.
+  egress:
+    kafka: [{ports: [{port: 9092, endPort: 9096}]}]
+    store: [{ports: [{port: 443}]}]
+    database: [{ports: [{port: 5432}]}]
+    webhooks: [{ports: [{port: 443}]}]
+    # For every service: ClamAV, a trace collector, a timestamp authority, an identity provider, a schema registry.
+    other: []
+
+monitoring:
+  # A PodMonitor and a PrometheusRule. They need the Prometheus Operator.
+  operator: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: false
+  labels: {}
