@@ -1,0 +1,152 @@
+"""What the chart renders, the alerts and the dashboard, the Compose file, and the table of settings."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import yaml
+from prometheus_client import REGISTRY
+
+import paperseal.runtime.metrics  # noqa: F401
+from paperseal.bus.access import roles
+from paperseal.cli.connect import SERVICES
+from paperseal.evidence.keys import SERVICE_ROLES
+from paperseal.runtime.settings import Settings
+from tests.production.chart import CHART, ROOT, helm, render, workloads
+from tests.production.servers import program
+
+LEAST = {"kafka": {"bootstrap": "kafka:9093"}, "store": {"url": "s3://bucket"}, "database": {"host": "database"}}
+MOST = LEAST | {"autoscaling": {"enabled": True}, "monitoring": {"operator": True, "dashboard": True}}
+ALERTS = yaml.safe_load((CHART / "files" / "alerts.yaml").read_text())
+RULES = ALERTS["groups"][0]["rules"]
+DASHBOARD = json.loads((CHART / "files" / "dashboard.json").read_text())
+QUERIES = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["targets"]]
+
+
+@pytest.fixture(scope="module")
+def resources():
+    return render(MOST)
+
+
+@pytest.fixture(scope="module")
+def pods(resources):
+    specs = workloads(resources) | {"setup": resources["Job", "setup"]["spec"]}
+    return {name: spec["template"]["spec"] for name, spec in specs.items()}
+
+
+def promtool(*arguments):
+    result = subprocess.run([program("promtool"), *arguments], capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_helm_finds_nothing_wrong():
+    result = helm("lint", "--strict", values=MOST)
+    assert result.returncode == 0, result.stdout
+
+
+def test_the_resources_fit_the_kubernetes_schemas(resources, tmp_path):
+    def status(documents):
+        (tmp_path / "all.yaml").write_text(yaml.safe_dump_all(documents))
+        return subprocess.run(
+            [program("kubernetes-validate"), "--strict", tmp_path / "all.yaml"], timeout=300
+        ).returncode
+
+    built_in = [each for each in resources.values() if each["apiVersion"] != "monitoring.coreos.com/v1"]
+    assert len(built_in) == len(resources) - 2
+    assert status(built_in) == 0
+    assert status([resources["Service", "api"] | {"spek": {}}]) != 0
+
+
+@pytest.mark.parametrize(
+    ("change", "hint"),
+    [
+        ({"kafka": {}}, "kafka.bootstrap"),
+        ({"store": {"url": "file:///data"}}, "url"),
+        ({"services": {"procesing": {"replicas": 3}}}, "procesing"),
+        ({"networkPolicy": {"apiFrom": []}}, "apiFrom"),
+        ({"autoscaling": {"enabled": True, "maxReplicas": 25}}, "taskPartitions"),
+    ],
+)
+def test_wrong_values_are_refused(change, hint):
+    result = helm("template", "test", values=LEAST | change)
+    assert result.returncode and hint in result.stderr
+
+
+def test_every_service_has_a_workload_and_a_kafka_user(resources):
+    assert set(workloads(resources)) == set(SERVICES) == set(roles(outside=False)) - {"backup"}
+    for name in SERVICES:
+        assert {("PodDisruptionBudget", name), ("NetworkPolicy", name), ("ServiceAccount", name)} <= resources.keys()
+    assert "replicas" not in workloads(resources)["processing"]
+
+
+def test_every_container_is_locked_down_and_bounded(pods):
+    for pod in pods.values():
+        assert pod["securityContext"]["runAsNonRoot"] and not pod["automountServiceAccountToken"]
+        assert all(volume["emptyDir"]["sizeLimit"] for volume in pod["volumes"] if "emptyDir" in volume)
+        for container in pod["containers"]:
+            assert container["securityContext"]["readOnlyRootFilesystem"]
+            assert container["securityContext"]["capabilities"] == {"drop": ["ALL"]}
+            assert container["resources"]["limits"]["memory"]
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_service_is_given_only_its_own_secrets(pods, name):
+    mounted = {each["secret"]["secretName"]: each["secret"] for each in pods[name]["volumes"] if "secret" in each}
+    keys = [item["key"] for item in mounted["paperseal-keys"]["items"]] if "paperseal-keys" in mounted else []
+    assert keys == ([f"{name}.pem"] if name in SERVICE_ROLES else [])
+    assert ("paperseal-tokens" in mounted) == (name == "api")
+    sources = (each.get("valueFrom", {}).get("secretKeyRef") for each in pods[name]["containers"][0]["env"])
+    given = {(source["name"], source["key"]) for source in sources if source}
+    assert {each for each in given if each[0].startswith("paperseal-kafka")} == {("paperseal-kafka", name)}
+    assert (("paperseal-database", "writer") in given) == (name == "projector")
+
+
+def test_a_parser_reaches_only_dns_kafka_and_the_store(resources):
+    policy = resources["NetworkPolicy", "processing"]["spec"]
+    assert {port["port"] for rule in policy["egress"] for port in rule["ports"]} == {53, 9092, 443}
+    assert [rule["ports"] for rule in policy["ingress"]] == [[{"port": 9750}]]
+
+
+def test_the_alerts_fire_when_they_should_and_not_before(resources):
+    assert resources["PrometheusRule", "alerts"]["spec"] == ALERTS
+    cases = ROOT / "tests" / "production" / "alert_cases.yaml"
+    promtool("test", "rules", cases)
+    fired = {
+        each["alertname"] for case in yaml.safe_load(cases.read_text())["tests"] for each in case["alert_rule_test"]
+    }
+    assert fired == {rule["alert"] for rule in RULES}
+
+
+def test_the_runbook_answers_every_alert():
+    runbook = (ROOT / "docs" / "runbook.md").read_text()
+    assert set(re.findall(r"`(Paperseal\w+)`", runbook)) == {rule["alert"] for rule in RULES}
+
+
+def test_the_dashboards_queries_parse(tmp_path):
+    rules = [{"record": f"q{n}", "expr": query.replace("$__rate_interval", "5m")} for n, query in enumerate(QUERIES)]
+    (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
+    promtool("check", "rules", tmp_path / "rules.json")
+
+
+def test_every_metric_that_is_named_exists(resources):
+    suffixes = {"counter": "_total", "histogram": "_bucket"}
+    exported = {family.name + suffixes.get(family.type, "") for family in REGISTRY.collect()}
+    text = json.dumps([RULES, QUERIES, resources["HorizontalPodAutoscaler", "processing"]])
+    named = set(re.findall(r"paperseal_\w+", text))
+    assert len(named) > 20 and named <= exported
+
+
+def test_compose_accepts_its_file_and_runs_every_service():
+    command = [program("docker-compose"), "--file", ROOT / "compose.yaml", "config", "--format", "json"]
+    passwords = {"STORE_PASSWORD": "a", "DATABASE_PASSWORD": "b"}
+    services = json.loads(subprocess.check_output(command, env=passwords, timeout=60))["services"]
+    assert {name for name, each in services.items() if each["command"] == ["run", name]} == set(SERVICES)
+    assert {port["host_ip"] for each in services.values() for port in each.get("ports", ())} == {"127.0.0.1"}
+
+
+def test_every_setting_is_documented_and_the_chart_sets_no_other(pods):
+    known = {f"PAPERSEAL_{name.upper()}" for name in Settings.model_fields}
+    assert set(re.findall(r"^\| `(PAPERSEAL_\w+)`", (ROOT / "docs" / "production.md").read_text(), re.M)) == known
+    used = {each["name"] for pod in pods.values() for container in pod["containers"] for each in container["env"]}
+    assert {name for name in used if name.startswith("PAPERSEAL_")} <= known
