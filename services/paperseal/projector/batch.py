@@ -18,7 +18,8 @@ from paperseal.views import queries
 from paperseal.views.tables import events, files, jobs, logs, nodes
 
 _LOG = select(logs.c.size, logs.c.peaks, logs.c.halted_at).where(logs.c.tenant == bindparam("name"))
-_UPDATE_LOG = update(logs).where(logs.c.tenant == bindparam("name"))
+# A stale projector that meets only known events collides with nothing, and must not set the log back.
+_UPDATE_LOG = update(logs).where(logs.c.tenant == bindparam("name"), logs.c.size <= bindparam("reached"))
 _UPDATE_JOB = update(jobs).where(jobs.c.job == bindparam("id"))
 _INSERT = {table: insert(table) for table in (events, files, jobs, logs, nodes)}
 _MARKS = {
@@ -95,9 +96,10 @@ class Batch:
                 self._db.execute(_UPDATE_JOB, row | {"id": job.id})
         for tenant, log in self.logs.items():
             row = {"size": log.tree.size, "peaks": b"".join(log.tree.peaks), "halted_at": log.halted_at}
-            self._db.execute(
-                *((_UPDATE_LOG, row | {"name": tenant}) if log.stored else (_INSERT[logs], row | {"tenant": tenant}))
-            )
+            if log.stored:
+                self._db.execute(_UPDATE_LOG, row | {"name": tenant, "reached": log.tree.size})
+            else:
+                self._db.execute(_INSERT[logs], row | {"tenant": tenant})
 
     def _log(self, tenant: str) -> Log:
         if tenant not in self.logs:
