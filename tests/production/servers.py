@@ -213,6 +213,8 @@ class S3:
             "dir": self.folder,
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
+            # With no election to wait for.
+            "master.peers": "none",
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 1024,
             "volume.max": 32,
@@ -237,11 +239,7 @@ class S3:
         self.processes.close()
 
     def answers(self):
-        """A write that comes before the master knows its volume server waits long for it."""
-        if not listens(self._ports["s3.port"]):
-            return False
-        assign = f"http://127.0.0.1:{self._ports['master.port']}/dir/assign?collection={BUCKET}"
-        return httpx.get(assign, trust_env=False, timeout=60).is_success
+        return listens(self._ports["s3.port"])
 
     @property
     def environment(self):

@@ -56,7 +56,7 @@ def measure(settings: Settings, views: Engine, archive: Archive, trust: Trust) -
     command_ends, commands_read = _ends(settings, "commands"), _read(settings, "commands", group="ledger")
     evidence_ends = _ends(settings, "evidence")
     with views.connect() as db:
-        evidence_read = dict(db.execute(select(positions.c.partition, positions.c.next_offset)).tuples().all())
+        evidence_read = dict(db.execute(select(positions.c.partition, positions.c.next_offset)).all())
         under_way = db.scalar(select(func.count()).where(or_(jobs.c.active, jobs.c.awaits_manifest))) or 0
         tenants = db.execute(select(logs.c.tenant, logs.c.size, logs.c.halted_at)).all()
     return Standing(

@@ -54,7 +54,7 @@ class _Rebuild:
 
     def live_positions(self, live: Connection) -> dict[int, int]:
         query = select(positions.c.partition, positions.c.next_offset).where(positions.c.topic_id == self._topic_id)
-        return dict(live.execute(query).tuples().all())
+        return dict(live.execute(query).all())
 
     def fold_until(self, ends: dict[int, int]) -> int:
         """A partition with no end is folded whole. Returns the number of records read."""
@@ -92,7 +92,7 @@ class _Rebuild:
 
     def _records(self, partition: int, start: int, end: int) -> Iterator[Message]:
         records = read_to_end(self._settings, "evidence", "projector", partition, start)
-        with closing(records):  # type: ignore[type-var]
+        with closing(records):
             yield from takewhile(lambda message: position_of(message)[1] < end, records)
 
     def _fold(self, partition: int, messages: list[Message]) -> None:
