@@ -92,10 +92,21 @@ def pod_that_shows(release, service, sign):
     return eventually(found)
 
 
+def leader_in_full_sync(kafka, topic):
+    """Two in sync must be left when it dies."""
+    topics = kafka.admin().list_topics(timeout=60).topics
+    if all(len(each.isrs) == 3 for found in topics.values() for each in found.partitions.values()):
+        return f"kafka-{topics[topic].partitions[0].leader}"
+    return None
+
+
 def faults(release, kafka, postgres, s3):
-    evidence = release.settings.topic("evidence")
-    leader = kafka.admin().list_topics(evidence, timeout=60).topics[evidence].partitions[0].leader
-    yield f"kill -9 broker {leader}, which leads evidence", kafka.processes.outage(f"kafka-{leader}"), True
+    for topic, duty in (
+        ("__consumer_offsets", "coordinates the groups"),
+        (release.settings.topic("evidence"), "leads evidence"),
+    ):
+        leader = eventually(lambda: leader_in_full_sync(kafka, topic), PATIENCE_S)  # noqa: B023
+        yield f"kill -9 {leader}, which {duty}", kafka.processes.outage(leader), True
     for service, sign in (
         ("ledger", "paperseal_backlog{"),
         ("projector", "paperseal_checkpoint_timestamp_seconds{"),

@@ -213,7 +213,6 @@ class S3:
             "dir": self.folder,
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
-            # With no election to wait for.
             "master.peers": "none",
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 1024,

@@ -10,7 +10,7 @@ spec:
   replicas: {{ $own.replicas }}
   {{- end }}
   {{- if ne $name "api" }}
-  # A consumer that is given no partition may never turn ready, so an old pod must be able to leave first.
+  # The old pod leaves first: its work waits in Kafka or goes to the others, so no spare room is needed.
   strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
   {{- end }}
   selector:
