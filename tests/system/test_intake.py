@@ -87,6 +87,7 @@ def test_each_fault_in_an_envelope_has_its_own_reason(system, tmp_path):
         ({"sha256": "1" * 64}, "checksum_mismatch"),
         ({"size_bytes": 5}, "checksum_mismatch"),
         ({"ref": "gone"}, "object_missing"),
+        ({"ref": "x" * 256}, "object_missing"),
     ],
 )
 def test_an_upload_that_is_not_as_declared_is_rejected(system, tmp_path, change, reason):

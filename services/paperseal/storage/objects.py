@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -78,8 +79,11 @@ class Objects:
         with storage_faults():
             try:
                 found = obstore.get(self._store, key)
-            except (FileNotFoundError, NotADirectoryError):
-                raise Failure(Reason.OBJECT_MISSING) from None
+            except (FileNotFoundError, BaseError) as error:
+                # A caller's reference can name a place where a folder could never hold a file.
+                if isinstance(error, FileNotFoundError) or re.search("Not a directory|name too long", str(error)):
+                    raise Failure(Reason.OBJECT_MISSING) from None
+                raise
             if size is not None and found.meta["size"] != size:
                 raise Failure(Reason.CHECKSUM_MISMATCH)
             hasher, held = hashlib.sha256(), b""
