@@ -37,7 +37,7 @@ class Context:
         self.views = connect(settings.database_url)
         self.sender = Sender(settings, service.signer, give_up_after_s=BROKER_TIMEOUT_S)
         self.promises = Promises()
-        self.waiting = Waiting(self.views, stopping=service.stopping.is_set)
+        self.waiting = Waiting(service, self.views)
 
     def find_job(self, tenant: str, job_id: str) -> Job | None:
         """None for a job that was promised, but is not in the views yet."""

@@ -1,13 +1,16 @@
 """Lets many requests wait on jobs at the cost of one query."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
+from paperseal.runtime.service import Service
 from paperseal.views import queries
 
 POLL_S = 0.03
@@ -17,37 +20,44 @@ POLL_S = 0.03
 class _Waiter:
     job: str
     wanted: Callable[[int, bool], bool]
-    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    wake: Callable[[], object]
 
 
 class Waiting:
-    def __init__(self, engine: Engine, *, stopping: Callable[[], bool]) -> None:
-        self._engine = engine
-        self._stopping = stopping
+    """One thread polls, on one connection. The event loop hears of it only when a waiter has its answer."""
+
+    def __init__(self, service: Service, engine: Engine) -> None:
+        self._stopping = service.stopping
+        self._engine = engine.execution_options(isolation_level="AUTOCOMMIT")
         self._waiters: set[_Waiter] = set()
-        self._watcher: asyncio.Task[None] | None = None
+        self._wanted = threading.Event()
+        service.spawn(self._watch)
 
     async def until(self, job: str, wanted: Callable[[int, bool], bool], *, timeout_s: float) -> None:
         """`wanted` is given the job's count of events, and whether it is settled."""
-        waiter = _Waiter(job, wanted)
-        self._waiters.add(waiter)
-        if self._watcher is None or self._watcher.done():
-            self._watcher = asyncio.create_task(self._watch())
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+        self._waiters.add(waiter := _Waiter(job, wanted, lambda: loop.call_soon_threadsafe(woken.set)))
+        self._wanted.set()
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(waiter.woken.wait(), timeout_s)
+                await asyncio.wait_for(woken.wait(), timeout_s)
         finally:
             self._waiters.discard(waiter)
 
-    async def _watch(self) -> None:
-        while waiters := list(self._waiters):
-            found = await asyncio.to_thread(self._progress, {waiter.job for waiter in waiters})
-            for waiter in waiters:
-                if self._stopping() or (waiter.job in found and waiter.wanted(*found[waiter.job])):
-                    waiter.woken.set()
-            await asyncio.sleep(POLL_S)
+    def _watch(self) -> None:
+        while self._wanted.wait():
+            self._wanted.clear()
+            try:
+                self._poll_while_wanted()
+            except DBAPIError:
+                time.sleep(0.5)
+                self._wanted.set()
 
-    def _progress(self, jobs: set[str]) -> dict[str, tuple[int, bool]]:
-        with suppress(DBAPIError), self._engine.connect() as db:
-            return queries.progress(db, jobs)
-        return {}
+    def _poll_while_wanted(self) -> None:
+        with self._engine.connect() as db:
+            while waiters := self._waiters.copy():
+                found = queries.progress(db, {waiter.job for waiter in waiters})
+                for waiter in waiters:
+                    if self._stopping.is_set() or (waiter.job in found and waiter.wanted(*found[waiter.job])):
+                        waiter.wake()
+                time.sleep(POLL_S)

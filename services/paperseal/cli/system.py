@@ -37,9 +37,7 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help="The API'
         try:
             with running(load_settings(), SERVICES, port=port, say=say):
                 show(f"paperseal is ready at {home.addresses()['url']}")
-                say(
-                    f"That is the API and the console. Tokens are in {home.token_file('user').parent}. Stop with Ctrl-C."
-                )
+                say(f"That is the API and console. Tokens are in {home.token_file('user').parent}. Stop with Ctrl-C.")
                 threading.Event().wait()
         except KeyboardInterrupt:
             say("Stopped.")
