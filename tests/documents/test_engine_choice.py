@@ -17,7 +17,7 @@ from paperseal.documents.ocr.networks import Networks, openvino
 from paperseal.documents.ocr.ppocr import PpOcr
 from paperseal.documents.reader import Reader
 from paperseal.documents.tessdata import find_tessdata, installed_languages
-from tests.samples import WORDS, bilevel, noisy, picture, scanned
+from tests.samples import WORDS, bilevel, digital, noisy, picture, rendered, scanned
 
 
 def read_with(networks):
@@ -142,3 +142,10 @@ def test_a_refused_download_leaves_nothing_behind(tmp_path, monkeypatch):
     with pytest.raises(ModelsError, match="PAPERSEAL_MODELS"):
         fetch_models(tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_standard_reads_the_fine_print_under_larger_text(desk_with_models):
+    document = digital(["The referral was received and the family has been told"] * 6)
+    document[0].insert_text((36, 200), "Member number 20581, allergy: amoxicillin", fontsize=6)
+    page = desk_with_models.process(scanned(rendered(document, dpi=250), dpi=250)).page
+    assert "Member number 20581, allergy: amoxicillin" in page.text

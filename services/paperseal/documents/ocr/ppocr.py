@@ -44,12 +44,13 @@ class PpOcr:
 
     def recognise(self, image: Grey, *, languages: tuple[str, ...], layout: Layout) -> list[Found]:
         words: list[Found] = []
-        for number, line in enumerate(self._lines(image)):
+        # In order of width, because OpenVINO loses a millisecond or two whenever its input changes shape.
+        for number, line in sorted(enumerate(self._lines(image)), key=lambda each: each[1].length / each[1].thickness):
             ways = [line]
             if line.thickness > 1.5 * line.length:  # Text along the margin, running up or down, or one tall letter.
                 ways += [_Line(line.x, line.y, line.thickness, line.length, line.angle + turn) for turn in (90, -90)]
             words += max((list(self._words(image, way, number)) for way in ways), key=_worth)
-        return words
+        return sorted(words, key=lambda word: word.line)
 
     def describe(self, *, languages: tuple[str, ...], recipe: str) -> Engine:
         networks = self._networks
