@@ -6,11 +6,14 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from hypothesis import given
+from hypothesis import strategies as st
 from tlog_scales import signing, tlog
 
 from paperseal.bus.codec import VERSIONS, load_schema, schema_file
-from paperseal.bus.evidence import read_record, record_value
+from paperseal.bus.evidence import canonical, read_record, record_value
 from paperseal.bus.topics import home_partition
 from paperseal.core.events import Held
 from paperseal.evidence import merkle
@@ -123,3 +126,12 @@ def test_any_changed_bit_in_a_record_on_the_topic_is_noticed():
     for at, bit in product(range(len(good)), (1, 2, 4, 64)):
         with pytest.raises(Untrusted):
             read_record(good[:at] + bytes([good[at] ^ bit]) + good[at + 1 :], history.trust)
+
+
+SCALARS = st.none() | st.booleans() | st.integers(1 - 2**53, 2**53 - 1) | st.text()
+FIELD_NAMES = st.text("abzABZ019_", min_size=1)
+
+
+@given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(FIELD_NAMES, inner), max_leaves=10))
+def test_the_quick_canonical_form_is_rfc_8785(datum):
+    assert canonical(datum) == rfc8785.dumps(datum)

@@ -1,9 +1,9 @@
 """Records on the `evidence` topic."""
 
 import base64
+import json
 import re
-
-import rfc8785
+from typing import Any
 
 from paperseal.bus.codec import decode_datum, encode, validated
 from paperseal.core.events import Event, Marker, SignedEvent
@@ -28,13 +28,21 @@ def record_value(entry: Entry) -> bytes:
     return encode(SignedEvent(event=entry.event, keyid=entry.envelope.keyid, sig=b64(entry.envelope.sig)))
 
 
+def canonical(datum: Any) -> bytes:
+    """RFC 8785, for what Avro can give here: ASCII field names and no floats. It is much quicker than rfc8785.
+
+    Events are signed with that library, so any difference would fail the signature.
+    """
+    return json.dumps(datum, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+
+
 def read_record(value: bytes | None, trust: Trust) -> Entry | Marker:
     models: tuple[type[Record], ...] = (SignedEvent, Marker)
     try:
         model, datum = decode_datum(value, *models)
         if model is Marker:
             return validated(Marker, datum)
-        envelope = Envelope(EVENT_TYPE, rfc8785.dumps(datum["event"]), datum["keyid"], base64.b64decode(datum["sig"]))
+        envelope = Envelope(EVENT_TYPE, canonical(datum["event"]), datum["keyid"], base64.b64decode(datum["sig"]))
         if b64(envelope.sig) != datum["sig"]:
             raise ValueError("base64 with slack in it")
     except (Failure, ValueError):
