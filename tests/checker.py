@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import reduce
 
 from sqlalchemy import select
 
@@ -10,11 +11,10 @@ from paperseal.audit.auditor import Auditor
 from paperseal.audit.topic import audit_topic
 from paperseal.bus.evidence import read_record
 from paperseal.bus.reading import read_to_end
-from paperseal.core.evolve import BrokenHistory
+from paperseal.core.evolve import BrokenHistory, evolve
 from paperseal.core.reasons import Failure
 from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.entries import Entry
-from paperseal.evidence.manifest import fold
 from paperseal.projector.batch import Batch
 from paperseal.runtime.files import read_trust
 from paperseal.storage import layout
@@ -59,6 +59,10 @@ def audit_faults(settings, trust, objects):
     auditor = Auditor(trust, [Checkpoint.verify(archive.checkpoint(tenant), trust) for tenant in archive.tenants()])
     audit_topic(settings, auditor)
     return [f"audit: {each.code} at {each.position}: {each.message}" for each in auditor.finish().findings]
+
+
+def fold(history):
+    return reduce(lambda job, entry: evolve(job, entry.event, entry.hash), history, None)
 
 
 def job_faults(history, told, objects):

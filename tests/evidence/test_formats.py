@@ -17,7 +17,7 @@ from paperseal.bus.evidence import canonical, read_record, record_value
 from paperseal.bus.topics import home_partition
 from paperseal.core.events import Held
 from paperseal.evidence import merkle
-from paperseal.evidence.checkpoint import Checkpoint, format_proof, verifier_key
+from paperseal.evidence.checkpoint import Checkpoint, format_proof
 from paperseal.evidence.dsse import Envelope, signed_bytes
 from paperseal.evidence.keys import Signer, Untrusted, b64
 from scripts.write_schemas import schema_text
@@ -79,7 +79,6 @@ def test_a_proof_reads_a_logarithmic_number_of_nodes():
 def test_a_checkpoint_and_its_proof():
     roots, nodes = grown(5)
     note = Checkpoint(ORIGIN, 5, roots[5], 1_700_000_000_000).sign(SIGNER)
-    assert verifier_key(ORIGIN, KEY) == f"{ORIGIN}+54855d6f+AQOhB7/zzhC+HXDdGOdLwJln5NYwm6UNXx3chmQSVTG4"
     assert format_proof(2, merkle.inclusion_proof(2, 5, nodes), note).splitlines()[:11] == [
         "c2sp.org/tlog-proof@v1",
         "index 2",
@@ -94,7 +93,7 @@ def test_a_checkpoint_and_its_proof():
         f"— {ORIGIN} VIVdb/Ha5jvnzcqVBYI7WjLZXPUrHAjb4h4hrZdllTz88LWZ2CpWMEA9eJYG4mE9VKlZbMgcWjxn3cdsWEGfbLE7kA4=",
     ]
     theirs = tlog.Checkpoint.from_text(note)
-    plain = signing.Vkey.from_string(verifier_key(ORIGIN, KEY))
+    plain = signing.Vkey.from_string(f"{ORIGIN}+54855d6f+AQOhB7/zzhC+HXDdGOdLwJln5NYwm6UNXx3chmQSVTG4")
     dated = signing.Vkey(ORIGIN, None, 4, base64.b64decode(KEY.public_key))
     assert len(signing.VkeySet(plain, dated).verify(theirs.signatures, theirs)) == 2
 

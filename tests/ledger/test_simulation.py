@@ -13,10 +13,9 @@ from paperseal.core.backlog import Backlog
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Reason
 from paperseal.evidence.entries import Entry
-from paperseal.evidence.manifest import fold
 from paperseal.ledger.book import Book
 from paperseal.ledger.schedule import Schedule
-from tests.checker import lease_faults
+from tests.checker import fold, lease_faults
 from tests.histories import SOME_DIGEST, START_MS, History, outcome_of, submit
 
 POLICY = TenantPolicy(lease_s=3, max_attempts=3, backoff_base_ms=500, backoff_cap_ms=2000, running_tasks=2)

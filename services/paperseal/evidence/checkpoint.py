@@ -59,11 +59,6 @@ class Checkpoint:
         raise Untrusted("unknown_key", "it is signed by an unknown key, one that is not in the trust file")
 
 
-def verifier_key(origin: str, key: TrustedKey) -> str:
-    """The form in which other transparency-log tools take a log's key."""
-    return f"{origin}+{_key_hint(origin, _PLAIN, key.public_bytes).hex()}+{b64(_PLAIN + key.public_bytes)}"
-
-
 def format_proof(index: int, hashes: Sequence[bytes], note: str) -> str:
     return f"{_PROOF_HEADER}\nindex {index}\n" + "".join(f"{b64(each)}\n" for each in hashes) + f"\n{note}"
 

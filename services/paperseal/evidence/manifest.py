@@ -8,7 +8,6 @@ from typing import Any
 import rfc8785
 
 from paperseal.core import events as ev
-from paperseal.core.evolve import evolve
 from paperseal.core.job import Job, State
 from paperseal.core.pages import Engine
 from paperseal.core.plan import Place, Run, places, runs_of
@@ -18,14 +17,6 @@ from paperseal.evidence.keys import rfc3339
 
 MANIFEST_TYPE = "application/vnd.in-toto+json"
 PREDICATE_TYPE = "urn:paperseal:manifest:v1"
-
-
-def fold(entries: Sequence[Entry]) -> Job:
-    job = None
-    for entry in entries:
-        job = evolve(job, entry.event, entry.hash)
-    assert job
-    return job
 
 
 def statement(job: Job, entries: Sequence[Entry]) -> bytes:
