@@ -1,14 +1,15 @@
 """A single-node Apache Kafka in KRaft mode, from Apache's own jars."""
 
 import base64
+import errno
 import fcntl
 import re
+import secrets
 import socket
 import subprocess
 import tempfile
 import uuid
 from collections.abc import Sequence
-from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 
@@ -82,8 +83,18 @@ def java_command(main_class: str, *arguments: str) -> list[str]:
 
 
 def free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Below the range from which outgoing connections get their ports, or one could take ours before we listen."""
+    ports: set[int] = set()
+    while len(ports) < count:
+        port = 15_000 + secrets.randbelow(17_000)
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            ports.add(port)
+    return list(ports)
 
 
 def new_cluster_id() -> str:

@@ -90,7 +90,7 @@ def _api_port(settings: Settings, chosen: int | None, spare: int) -> int:
     last = urlsplit(Home(settings.home).addresses().get("url", "")).port
     chosen = settings.port if chosen is None and "port" in settings.model_fields_set else chosen
     try:
-        with socket.create_server(("127.0.0.1", last or 0 if chosen is None else chosen)) as probe:
+        with socket.create_server(("127.0.0.1", (last if chosen is None else chosen) or spare)) as probe:
             return int(probe.getsockname()[1])
     except OSError as error:
         if chosen is None:
