@@ -5,10 +5,9 @@ import time
 from typing import TYPE_CHECKING, Any
 
 import structlog
-from fastavro.schema import fingerprint, to_parsing_canonical_form
 from pydantic import FilePath, SecretStr
 
-from paperseal.bus.codec import MAGIC
+from paperseal.bus.codec import header_of
 from paperseal.core.reasons import Failure, Reason
 from paperseal.runtime.environment import Environment, load
 from paperseal.runtime.errors import UserError
@@ -62,7 +61,7 @@ class Framing:
 
 def _header(schema: str) -> bytes:
     try:
-        return MAGIC + bytes.fromhex(fingerprint(to_parsing_canonical_form(json.loads(schema)), "CRC-64-AVRO"))
+        return header_of(json.loads(schema))
     # A registry also holds Protobuf and JSON schemas, on which fastavro fails in many ways.
     except Exception:
         raise Failure(Reason.UNSUPPORTED_SCHEMA) from None

@@ -13,7 +13,7 @@ from zipstream import ZipStream
 from paperseal.api.context import Api, ContentReader, Context, JobId, Viewer, require
 from paperseal.api.problems import Problem
 from paperseal.core.access import Right
-from paperseal.core.events import Closed, Content, OutputFile, Published
+from paperseal.core.events import Closed, Content, Published
 from paperseal.core.job import Job, State
 from paperseal.core.submission import Details
 from paperseal.core.tasks import Result
@@ -55,7 +55,7 @@ def output(api: Api, caller: ContentReader, job_id: JobId, name: str) -> Respons
     job = api.job(caller.tenant, job_id)
     if job.state is not State.PUBLISHED:
         raise Problem(409, "not_published", f"The job is {job.state}. Outputs are visible only once it is published.")
-    if (file := next((each for each in _published_files(job) if each.name == name), None)) is None:
+    if (file := next((each for each in job.published_files if each.name == name), None)) is None:
         raise Problem(404, "no_such_output", "The job has no output of that name. Its status lists them.")
     chunks = stored(api, job, "outputs", file.sha256)
     record_access(api.objects, caller, job.id, file.name)
@@ -126,14 +126,10 @@ def bundle(api: Api, caller: Viewer, job_id: JobId, content: bool | None = None)
     for name, data in _evidence(api, job).items():
         archive.add(data, name)
     with_content = content is not False and caller.may(Right.READ_CONTENT) and job.has("outputs")
-    for file in _published_files(job) if with_content else ():
+    for file in job.published_files if with_content else ():
         archive.add(stored(api, job, "outputs", file.sha256), file.name)
     record_access(api.objects, caller, job.id, "bundle" if with_content else "evidence")
     return attachment(_in_large_chunks(iter(archive)), f"{job.id}.zip", "application/zip")
-
-
-def _published_files(job: Job) -> list[OutputFile]:
-    return [file for _, files in sorted(job.outputs.items()) for file in files if job.state is State.PUBLISHED]
 
 
 def _evidence(api: Context, job: Job) -> dict[str, bytes]:

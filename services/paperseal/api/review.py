@@ -23,6 +23,7 @@ from paperseal.core.status import JobStatus
 from paperseal.core.tasks import Result
 from paperseal.storage import layout
 from paperseal.storage.access_log import record_access
+from paperseal.storage.content import put_unless_erased
 
 router = APIRouter(tags=["review"])
 
@@ -157,12 +158,8 @@ def _salt(api: Context, job: Job) -> str:
 def _store(api: Context, job: Job, record: Record) -> str:
     data = record.model_dump_json().encode()
     key = layout.content(job.tenant, job.id, "results", digest(data))
-    if job.state is State.NEEDS_REVIEW:
-        api.objects.put(key, data)
-        # The janitor writes the tombstone before it removes anything, so one of us will remove this object.
-        if api.objects.exists(layout.tombstone(job.tenant, job.id)):
-            api.objects.delete(key)
-            raise Problem(410, "content_gone", "The job's content was erased.")
+    if job.state is State.NEEDS_REVIEW and not put_unless_erased(api.objects, key, data, tenant=job.tenant, job=job.id):
+        raise Problem(410, "content_gone", "The job's content was erased.")
     return digest(data)
 
 

@@ -21,9 +21,15 @@ from paperseal.core.job import Job
 from paperseal.core.options import Options
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Reason
-from paperseal.core.record import digest
 from paperseal.core.status import JobStatus
-from paperseal.core.submission import MAX_REFERENCE_LENGTH, Details, Submission, check_envelope, reference_digest
+from paperseal.core.submission import (
+    MAX_REFERENCE_LENGTH,
+    Details,
+    Submission,
+    check_envelope,
+    idempotency_digest,
+    reference_digest,
+)
 from paperseal.runtime import metrics
 from paperseal.runtime.files import describe
 from paperseal.runtime.service import now_ms
@@ -133,7 +139,7 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submissi
         options=Options(**{name: getattr(form, name) for name in Options.model_fields}),
         consent=form.consent,
         # The draft standard quotes the key, and most clients do not.
-        idempotency_key_sha256=digest(key.strip('"').encode()) if key else None,
+        idempotency_key_sha256=idempotency_digest(key) if key else None,
         reference_sha256=reference_digest(caller.tenant, form.reference) if form.reference else None,
         details=receiver.keep(details.model_dump_json().encode()),
     )

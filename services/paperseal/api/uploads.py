@@ -11,6 +11,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from paperseal.api.problems import Problem
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Failure, Reason
+from paperseal.core.record import digest
 from paperseal.core.submission import MAX_INPUTS, Upload
 from paperseal.storage import layout
 from paperseal.storage.objects import Objects, storage_faults
@@ -74,7 +75,7 @@ class Receiver:
 
     def keep(self, data: bytes) -> Upload:
         self._objects.put(self._new_key(), data)
-        return Upload(ref=self._refs[-1], sha256=hashlib.sha256(data).hexdigest(), size_bytes=len(data))
+        return Upload(ref=self._refs[-1], sha256=digest(data), size_bytes=len(data))
 
     def discard(self) -> None:
         """What cannot be removed now, the janitor removes once it has expired."""

@@ -3,7 +3,7 @@
 from confluent_kafka import Message, TopicPartition
 
 from paperseal.audit.auditor import Auditor
-from paperseal.bus.evidence import read_record, record_key, tenant_in_key
+from paperseal.bus.evidence import marker_key, read_record, record_key, tenant_in_key
 from paperseal.bus.history import evidence_config, history_risks
 from paperseal.bus.reading import lone_consumer, read_to_end
 from paperseal.bus.signed import sender_of
@@ -56,7 +56,7 @@ def _audit_record(message: Message, auditor: Auditor) -> None:
         if tenant and seq is not None and auditor.has_seen(tenant, seq):
             return auditor.fault("reused_key", tenant, position, f"a record takes the key of event {seq}, and {error}")
         return auditor.unverified(error, tenant, seq, position)
-    own_key = f"marker:{record.nonce}" if isinstance(record, Marker) else record_key(record.event)
+    own_key = marker_key(record) if isinstance(record, Marker) else record_key(record.event)
     if key != own_key.encode():
         whose = tenant or (None if isinstance(record, Marker) else record.event.tenant)
         auditor.fault(

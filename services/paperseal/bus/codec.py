@@ -95,8 +95,12 @@ def validated(model: type[R], datum: Any) -> R:
 @cache
 def load_schema(file_name: str) -> tuple[bytes, Any]:
     schema = fastavro.parse_schema(json.loads((files("paperseal") / "schemas" / file_name).read_bytes()))
+    return header_of(schema), schema
+
+
+def header_of(schema: Any) -> bytes:
     # fastavro gives the fingerprint in the little-endian order that the specification asks for.
-    return MAGIC + bytes.fromhex(fingerprint(to_parsing_canonical_form(schema), "CRC-64-AVRO")), schema
+    return MAGIC + bytes.fromhex(fingerprint(to_parsing_canonical_form(schema), "CRC-64-AVRO"))
 
 
 @cache

@@ -18,6 +18,10 @@ def record_key(event: Event) -> str:
     return f"{event.tenant}/{event.tenant_seq}"
 
 
+def marker_key(marker: Marker) -> str:
+    return f"marker:{marker.nonce}"
+
+
 def tenant_in_key(key: bytes | None) -> str | None:
     """Whom a record that cannot be verified claims to be about."""
     tenant, _, number = (key or b"").decode("latin-1").partition("/")

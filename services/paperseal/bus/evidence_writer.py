@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from paperseal.bus.codec import encode
-from paperseal.bus.evidence import record_key, record_value
+from paperseal.bus.evidence import marker_key, record_key, record_value
 from paperseal.bus.reading import position_of
 from paperseal.bus.signed import signature_headers
 from paperseal.core.events import Marker
@@ -38,7 +38,7 @@ class EvidenceWriter:
 
     def commit_marker(self, marker: Marker, signer: Signer) -> int:
         value = encode(marker)
-        return self._transact([(f"marker:{marker.nonce}", value, signature_headers(value, signer))])
+        return self._transact([(marker_key(marker), value, signature_headers(value, signer))])
 
     def close(self) -> None:
         self._producer.purge()

@@ -34,7 +34,7 @@ def group_consumer(settings: Settings, group: str, **more: Any) -> Consumer:
 
     def on_error(error: KafkaError) -> None:
         # The exception comes out of the poll.
-        if _is_fatal(error):
+        if is_fatal(error):
             raise KafkaException(error)
         common["error_cb"](error)
 
@@ -56,7 +56,7 @@ def poll_batch(consumer: Consumer, *, wait_s: float, most: int = 500) -> list[Me
         error = message.error()
         if error is None:
             records.append(message)
-        elif _is_fatal(error):
+        elif is_fatal(error):
             raise KafkaException(error)
         else:
             log.warning("kafka_error", error=error.name())
@@ -85,13 +85,24 @@ def read_to_end(
         consumer.close()
 
 
+def end_offsets(settings: Settings, topic: str, group: str, *, timeout_s: float) -> dict[int, int]:
+    """The end of each home partition that holds records, open transactions included."""
+    consumer = lone_consumer(settings, group, **{"isolation.level": "read_uncommitted"})
+    try:
+        places = (TopicPartition(settings.topic(topic), number) for number in range(settings.partitions))
+        marks = {place.partition: consumer.get_watermark_offsets(place, timeout=timeout_s) for place in places}
+        return {number: end for number, (start, end) in marks.items() if end > start}
+    finally:
+        consumer.close()
+
+
 def position_of(message: Message) -> tuple[int, int]:
     partition, offset = message.partition(), message.offset()
     assert partition is not None and offset is not None
     return partition, offset
 
 
-def _is_fatal(error: KafkaError) -> bool:
+def is_fatal(error: KafkaError) -> bool:
     """A fenced consumer says so once, at times by the code alone, and would then poll in silence for ever.
 
     A coordinator that restarts or fails over can fence a static member by mistake.

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from paperseal.bus.codec import encode
+from paperseal.bus.reading import is_fatal
 from paperseal.bus.signed import signature_headers
 from paperseal.bus.topics import home_partition
 from paperseal.core.commands import Command
@@ -75,5 +76,5 @@ class Sender:
                 broken.flush(1)
 
     def _on_error(self, error: KafkaError) -> None:
-        self._broken |= error.code() == KafkaError._FATAL or error.fatal()
+        self._broken |= is_fatal(error)
         self._common["error_cb"](error)

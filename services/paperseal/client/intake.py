@@ -16,7 +16,7 @@ from paperseal.bus.topics import home_partition
 from paperseal.core.options import Options
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.record import digest
-from paperseal.core.submission import Details, Receipt, Submission, Upload, reference_digest
+from paperseal.core.submission import Details, Receipt, Submission, Upload, idempotency_digest, reference_digest
 from paperseal.runtime.errors import UserError
 from paperseal.runtime.files import read_key
 from paperseal.storage import layout
@@ -82,7 +82,7 @@ class IntakeClient:
             document_count=len(files),
             options=options or Options(),
             consent=consent,
-            idempotency_key_sha256=digest(idempotency_key.strip('"').encode()) if idempotency_key else None,
+            idempotency_key_sha256=idempotency_digest(idempotency_key) if idempotency_key else None,
             reference_sha256=reference_digest(self._tenant, reference) if reference else None,
             details=self._upload(details),
         )

@@ -105,6 +105,10 @@ class Job(Record):
     def ready_to_seal(self) -> bool:
         return self.state is State.VALIDATED and not self.todo and self.sealed_events is None
 
+    @property
+    def published_files(self) -> list[OutputFile]:
+        return [file for _, files in sorted(self.outputs.items()) for file in files if self.state is State.PUBLISHED]
+
     def has(self, content: Content) -> bool:
         return not self.erased and content not in self.expired
 

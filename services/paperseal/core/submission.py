@@ -80,6 +80,11 @@ def reference_digest(tenant: str, reference: str) -> str:
     return digest(f"{tenant} {reference}".encode())
 
 
+def idempotency_digest(key: str) -> str:
+    """A header may give the key in quotes. Both doors must make the same job of it."""
+    return digest(key.strip('"').encode())
+
+
 def is_plain_name(ref: str) -> bool:
     return len(ref) <= MAX_REFERENCE_LENGTH and _PLAIN_NAME.fullmatch(ref) is not None
 

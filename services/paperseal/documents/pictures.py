@@ -147,8 +147,6 @@ def upright(frame: Image.Image) -> Image.Image:
             return _eight_bits(image)
         if image.has_transparency_data:
             return image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
-        if image.mode == "LAB":
-            return image.convert("RGB")
         return image if image.mode in ("1", "L", "RGB", "CMYK") else image.convert("RGB")
 
 

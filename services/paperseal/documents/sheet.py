@@ -25,3 +25,9 @@ class Sheet:
     is_scan: bool = False
     # It has text that names no characters, or operators that could not be run. Showing nothing does not make it blank.
     is_doubtful: bool = False
+
+
+def joined(words: list[Word], more: list[Word]) -> list[Word]:
+    """The lines of `more` are numbered on from the last of `words`."""
+    first = max((word.line for word in words), default=-1) + 1
+    return words + [word.model_copy(update={"line": first + word.line}) for word in more]

@@ -8,7 +8,7 @@ from paperseal.documents.geometry import area, overlap, quarter, turned
 from paperseal.documents.ocr.ink import Ink
 from paperseal.documents.ocr.recognition import Recognition
 from paperseal.documents.reading_order import in_reading_order
-from paperseal.documents.sheet import Sheet
+from paperseal.documents.sheet import Sheet, joined
 
 _SURE = 75
 _MOST_MISSED = 0.4
@@ -86,8 +86,7 @@ def _merged(sheet: Sheet, known: list[Word], more: list[Word], turn: int = 0) ->
     """Digital text alone keeps the order that its author gave it, and a scan that of its engine."""
     if not known or (not more and all(word.source == "digital" for word in known)):
         return known or more
-    first = max(word.line for word in known) + 1
-    words = known + [word.model_copy(update={"line": first + word.line}) for word in more]
+    words = joined(known, more)
     return in_reading_order(words, aspect=sheet.height / sheet.width if turn % 180 else sheet.width / sheet.height)
 
 

@@ -19,7 +19,7 @@ from typing import Any
 
 from paperseal.core.events import Closed, Published
 from paperseal.core.evolve import BrokenHistory, evolve
-from paperseal.core.job import Job, State
+from paperseal.core.job import Job
 from paperseal.evidence.checkpoint import Checkpoint, origin_of, parse_proof
 from paperseal.evidence.dsse import Envelope
 from paperseal.evidence.entries import Entry
@@ -109,8 +109,7 @@ def _logged(folder: Path, trust: Trust, closing: Entry) -> Checkpoint:
 
 
 def _outputs(folder: Path, job: Job, *, may_be_absent: bool) -> int:
-    outputs = job.outputs.values() if job.state is State.PUBLISHED else ()
-    expected = {file.name: file.sha256 for files in outputs for file in files}
+    expected = {file.name: file.sha256 for file in job.published_files}
     present = sorted(path.name for path in folder.iterdir() if _OUTPUT_NAME.fullmatch(path.name))
     for name in present:
         if name not in expected:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from confluent_kafka import TopicPartition
 from sqlalchemy import Engine, select
 
-from paperseal.bus.reading import lone_consumer
+from paperseal.bus.reading import end_offsets, lone_consumer
 from paperseal.runtime.service import Service, now_ms
 from paperseal.views.tables import positions
 
@@ -49,14 +49,7 @@ def _views_catch_up(service: Service, views: Engine) -> bool:
 
 
 def _ends(service: Service, topic: str) -> dict[int, int]:
-    """The end offset of each home partition that holds records."""
-    consumer = lone_consumer(service.settings, "janitor", **{"isolation.level": "read_uncommitted"})
-    try:
-        places = (TopicPartition(service.settings.topic(topic), n) for n in range(service.settings.partitions))
-        marks = {place.partition: consumer.get_watermark_offsets(place, timeout=10) for place in places}
-        return {number: end for number, (start, end) in marks.items() if end > start}
-    finally:
-        consumer.close()
+    return end_offsets(service.settings, topic, "janitor", timeout_s=10)
 
 
 def _eventually(service: Service, holds: Callable[[], bool]) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import AwareDatetime
 
-from paperseal.core.record import Digest, Record
+from paperseal.core.record import Digest, Record, digest
 from paperseal.evidence.keys import SERVICE_ROLES
 from paperseal.runtime.errors import UserError
 from paperseal.runtime.files import read_file
@@ -34,7 +34,7 @@ class Item(NamedTuple):
 
     def path(self, folder: Path) -> Path:
         """An object's file is named by its key's digest: a key may be too long for a file, or begin another key."""
-        hashed = hashlib.sha256(self.name.encode()).hexdigest()
+        hashed = digest(self.name.encode())
         return folder / self.kind / (self.name if self.kind == "home" else f"{hashed[:2]}/{hashed}")
 
 

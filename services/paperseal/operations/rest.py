@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from confluent_kafka import TopicPartition
 from sqlalchemy import Engine, func, or_, select
 
-from paperseal.bus.reading import lone_consumer
+from paperseal.bus.reading import end_offsets, lone_consumer
 from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.keys import Trust, Untrusted
 from paperseal.runtime.errors import UserError
@@ -74,24 +74,16 @@ def measure(settings: Settings, views: Engine, archive: Archive, trust: Trust) -
 
 
 def _ends(settings: Settings, topic: str) -> Offsets:
-    consumer = lone_consumer(settings, "backup", **{"isolation.level": "read_uncommitted"})
-    try:
-        marks = {each.partition: consumer.get_watermark_offsets(each, timeout=30) for each in _homes(settings, topic)}
-        return {number: end for number, (start, end) in marks.items() if end > start}
-    finally:
-        consumer.close()
+    return end_offsets(settings, topic, "backup", timeout_s=30)
 
 
 def _read(settings: Settings, topic: str, *, group: str) -> Offsets:
+    homes = [TopicPartition(settings.topic(topic), number) for number in range(settings.partitions)]
     consumer = lone_consumer(settings, group)
     try:
-        return {each.partition: each.offset for each in consumer.committed(_homes(settings, topic), timeout=30)}
+        return {each.partition: each.offset for each in consumer.committed(homes, timeout=30)}
     finally:
         consumer.close()
-
-
-def _homes(settings: Settings, topic: str) -> list[TopicPartition]:
-    return [TopicPartition(settings.topic(topic), number) for number in range(settings.partitions)]
 
 
 def _archived(archive: Archive, tenant: str, trust: Trust) -> int:

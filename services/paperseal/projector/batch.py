@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
+from confluent_kafka import Message
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from paperseal.bus.evidence import read_record, tenant_in_key
+from paperseal.bus.reading import position_of
+from paperseal.bus.topics import home_partition
 from paperseal.core.backlog import Backlog
 from paperseal.core.events import Closed, Erased, Expired, Published, Received
 from paperseal.core.evolve import BrokenHistory, evolve
-from paperseal.core.job import Job, State
+from paperseal.core.job import Job
 from paperseal.core.retention import expiries
 from paperseal.evidence.entries import Entry
+from paperseal.evidence.keys import Trust, Untrusted
 from paperseal.evidence.manifest import recorded_envelope, statement
 from paperseal.evidence.merkle import Frontier
 from paperseal.views import queries
@@ -57,6 +62,19 @@ class Batch:
         self.jobs: dict[str, Job] = {}
         # For each job whose manifest this batch records: the record's offset, and the job's whole history.
         self.closed: dict[str, tuple[int, list[Entry]]] = {}
+
+    def add_record(self, message: Message, trust: Trust, *, partitions: int) -> bool:
+        """False if the record cannot be verified. One that is not on its tenant's home partition changes nothing."""
+        partition, offset = position_of(message)
+        try:
+            record = read_record(message.value(), trust)
+        except Untrusted as error:
+            if (tenant := tenant_in_key(message.key())) and home_partition(tenant, partitions) == partition:
+                self.halt(tenant, offset, f"the record at offset {offset}: {error}")
+            return False
+        if isinstance(record, Entry) and home_partition(record.event.tenant, partitions) == partition:
+            self.add(record, offset)
+        return True
 
     def add(self, entry: Entry, offset: int) -> None:
         event, envelope = entry.event, entry.envelope
@@ -130,8 +148,7 @@ class Batch:
         manifest = recorded_envelope(statement(job, history), signature)
         if manifest.sha256 != signature.manifest_sha256:
             self.halt(job.tenant, offset, f"the manifest of job {job.id} does not follow from its events")
-        outputs = job.outputs.values() if job.state is State.PUBLISHED else ()
-        if made := {file.sha256 for output in outputs for file in output} - set(job.inputs):
+        if made := {file.sha256 for file in job.published_files} - set(job.inputs):
             self._db.execute(_INSERT[files], [{"sha256": each, "job": job.id} for each in made])
         return {"manifest": manifest.dumps()}
 

@@ -7,11 +7,9 @@ from itertools import islice, takewhile
 from confluent_kafka import Message
 from sqlalchemy import Connection, Engine, delete, func, insert, select
 
-from paperseal.bus.evidence import read_record, tenant_in_key
 from paperseal.bus.reading import position_of, read_to_end
-from paperseal.bus.topics import home_partition, topic_id
+from paperseal.bus.topics import topic_id
 from paperseal.evidence.checkpoint import Checkpoint
-from paperseal.evidence.entries import Entry
 from paperseal.evidence.keys import Untrusted
 from paperseal.evidence.merkle import subtree_root
 from paperseal.projector.batch import Batch, load_log
@@ -64,7 +62,7 @@ class _Rebuild:
                 continue
             records = self._records(partition, start, end)
             while messages := list(islice(records, BATCH_RECORDS)):
-                self._fold(partition, messages)
+                self._fold(messages)
                 self._next[partition] = position_of(messages[-1])[1] + 1
                 count += len(messages)
         return count
@@ -95,23 +93,12 @@ class _Rebuild:
         with closing(records):
             yield from takewhile(lambda message: position_of(message)[1] < end, records)
 
-    def _fold(self, partition: int, messages: list[Message]) -> None:
+    def _fold(self, messages: list[Message]) -> None:
         with self._engine.begin() as db:
             batch = Batch(db)
             for message in messages:
-                offset = position_of(message)[1]
-                try:
-                    record = read_record(message.value(), self._trust().for_history)
-                except Untrusted as error:
-                    if (tenant := tenant_in_key(message.key())) and self._home(tenant) == partition:
-                        batch.halt(tenant, offset, f"the record at offset {offset}: {error}")
-                    continue
-                if isinstance(record, Entry) and self._home(record.event.tenant) == partition:
-                    batch.add(record, offset)
+                batch.add_record(message, self._trust().for_history, partitions=self._settings.partitions)
             batch.write()
-
-    def _home(self, tenant: str) -> int:
-        return home_partition(tenant, self._settings.partitions)
 
 
 def _extends(db: Connection, signed: Checkpoint) -> bool:

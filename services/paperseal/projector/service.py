@@ -7,13 +7,11 @@ import structlog
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 from sqlalchemy import Connection, Engine, bindparam, delete, func, insert, select, update
 
-from paperseal.bus.evidence import read_record, tenant_in_key
 from paperseal.bus.reading import group_consumer, poll_batch, position_of
 from paperseal.bus.sender import Sender
 from paperseal.bus.topics import home_partition, topic_id
 from paperseal.core.job import Job, State
 from paperseal.evidence.entries import Entry
-from paperseal.evidence.keys import Untrusted
 from paperseal.projector.batch import Batch, Log, load_log
 from paperseal.projector.checkpoints import Checkpoints, Forked
 from paperseal.projector.manifests import signed_manifest
@@ -116,7 +114,9 @@ class Projector:
         with self._engine.begin() as db:
             batch = Batch(db)
             for message in messages:
-                self._add(batch, message)
+                trust = self._service.trust().for_history
+                if not batch.add_record(message, trust, partitions=self._service.settings.partitions):
+                    metrics.bad_records.labels("evidence").inc()
             batch.write()
             for number, message in last.items():
                 db.execute(_ADVANCE, {"number": number, "next_offset": position_of(message)[1] + 1})
@@ -135,18 +135,6 @@ class Projector:
             if position_of(message)[1] >= self._reported.get(number, 0):
                 with suppress(KafkaException):
                     self._consumer.store_offsets(message)
-
-    def _add(self, batch: Batch, message: Message) -> None:
-        partition, offset = position_of(message)
-        try:
-            record = read_record(message.value(), self._service.trust().for_history)
-        except Untrusted as error:
-            metrics.bad_records.labels("evidence").inc()
-            if (tenant := tenant_in_key(message.key())) and self._home(tenant) == partition:
-                batch.halt(tenant, offset, f"the record at offset {offset}: {error}")
-            return
-        if isinstance(record, Entry) and self._home(record.event.tenant) == partition:
-            batch.add(record, offset)
 
     def _chores(self) -> None:
         whole = {partition for partition in self._reported if self._has_read_all(partition)}

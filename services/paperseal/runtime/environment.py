@@ -1,4 +1,4 @@
-"""The base of settings that only one part of the system reads."""
+"""The base of all settings, and the loading of those that only one part of the system reads."""
 
 from typing import TypeVar
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import structlog
 from pydantic import Field, FilePath, PositiveInt, SecretStr, ValidationInfo, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from paperseal.runtime.environment import Environment
 from paperseal.runtime.errors import UserError
 from paperseal.runtime.home import Home, cores
 
@@ -18,9 +18,7 @@ def _in_home(name: str) -> Any:
     return Field(default_factory=lambda settings: settings["home"] / name)
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="PAPERSEAL_", env_ignore_empty=True, hide_input_in_errors=True)
-
+class Settings(Environment):
     # PAPERSEAL_HOME reaches this field through Home, which expands it.
     home: Path = Field(default_factory=lambda: Home.from_environment().root, validation_alias="home_folder")
     # Tells this process from others of its service, and stays the same when it restarts.

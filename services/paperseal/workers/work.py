@@ -12,6 +12,7 @@ from paperseal.core.reasons import Failure, Reason
 from paperseal.core.record import digest
 from paperseal.core.tasks import Task
 from paperseal.storage import layout
+from paperseal.storage.content import put_unless_erased
 from paperseal.storage.objects import Objects
 from paperseal.storage.scratch import JobFolder
 from paperseal.workers.sandbox import Sandbox
@@ -40,10 +41,9 @@ class Work:
 
     def store(self, kind: Content, data: bytes | Path) -> str:
         sha256 = digest(data) if isinstance(data, bytes) else _file_digest(data)
-        self.objects.put(self.key(kind, sha256), data)
-        # The janitor writes the tombstone before it removes anything, so one of us will remove this object.
-        if self.objects.exists(layout.tombstone(self.task.tenant, self.task.job)):
-            self.objects.delete(self.key(kind, sha256))
+        if not put_unless_erased(
+            self.objects, self.key(kind, sha256), data, tenant=self.task.tenant, job=self.task.job
+        ):
             raise Failure(Reason.CANCELLED_ON_REQUEST)
         return sha256
 

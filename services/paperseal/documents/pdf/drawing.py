@@ -25,6 +25,10 @@ class Drawing:
             mupdf.fz_run_page_widgets(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
         mupdf.fz_close_device(device)
 
+    @property
+    def everywhere(self) -> Box:
+        return -self.width, -self.height, 2 * self.width, 2 * self.height
+
     @cached_property
     def marks(self) -> list[tuple[str, Box]]:
         """In painting order, with kinds such as "fill-text", "ignore-text", "fill-image" and "stroke-path"."""

@@ -43,8 +43,7 @@ def without_hidden_text(page: pymupdf.Page) -> Iterator[None]:
     mupdf.pdf_sync_annots(low_level)
     if buried := buried_boxes(drawing):
         _redact(low_level, buried, mupdf.PDF_REDACT_TEXT_REMOVE)
-    everywhere = (-drawing.width, -drawing.height, 2 * drawing.width, 2 * drawing.height)
-    _redact(low_level, [everywhere], mupdf.PDF_REDACT_TEXT_REMOVE_INVISIBLE)
+    _redact(low_level, [drawing.everywhere], mupdf.PDF_REDACT_TEXT_REMOVE_INVISIBLE)
     yield
     # The rewritten streams would otherwise stay in memory until the document is closed.
     objects = Objects(document)

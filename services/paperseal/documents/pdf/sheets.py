@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 import pymupdf
 
-from paperseal.core.pages import Word
 from paperseal.core.reasons import Failure, Reason
 from paperseal.documents.geometry import Box, area
 from paperseal.documents.pdf.drawing import Drawing
 from paperseal.documents.pdf.hidden_text import buried_boxes
 from paperseal.documents.pdf.opening import empty_caches, parsing, require_nothing_lost
 from paperseal.documents.pdf.text import PageText, note_words, page_text
-from paperseal.documents.sheet import Grey, Sheet
+from paperseal.documents.sheet import Grey, Sheet, joined
 
 _VECTOR_DPI = 200
 _MOST_VECTOR_PIXELS = 16_000_000
@@ -39,11 +38,11 @@ def _sheet(page: pymupdf.Page, max_pixels: int) -> Sheet:
         drawing = Drawing(page)
         fields = page_text(Drawing(page, contents=False), "field", [])
         text.has_unmapped |= fields.has_unmapped
-        words = _joined(_joined(words, fields.visible), note_words(page))
+        words = joined(joined(words, fields.visible), note_words(page))
     pixels = None
     if text.has_unmapped or any(_may_show_writing(kind, box) for kind, box in drawing.marks):
         # Leaving the known text out, instead of painting over it, keeps the scan under a stamp whole.
-        known = [_in_points(word.box, drawing) for word in words] if text.has_unmapped else [_everywhere(drawing)]
+        known = [_in_points(word.box, drawing) for word in words] if text.has_unmapped else [drawing.everywhere]
         pixels = _render(drawing, known if words else [], max_pixels, has_unmapped_text=text.has_unmapped)
     covered = sum(area(box) for kind, box in contents.marks if kind in ("fill-image", "fill-imgmask"))
     return Sheet(
@@ -58,11 +57,6 @@ def _sheet(page: pymupdf.Page, max_pixels: int) -> Sheet:
     )
 
 
-def _joined(words: list[Word], more: list[Word]) -> list[Word]:
-    first = max((word.line for word in words), default=-1) + 1
-    return words + [word.model_copy(update={"line": first + word.line}) for word in more]
-
-
 def _may_show_writing(kind: str, box: Box) -> bool:
     """Anything but text and ruled lines. Paths can be outlined letters or a pen's strokes."""
     if kind.endswith("path"):
@@ -72,10 +66,6 @@ def _may_show_writing(kind: str, box: Box) -> bool:
 
 def _in_points(box: Box, drawing: Drawing) -> Box:
     return box[0] * drawing.width, box[1] * drawing.height, box[2] * drawing.width, box[3] * drawing.height
-
-
-def _everywhere(drawing: Drawing) -> Box:
-    return -drawing.width, -drawing.height, 2 * drawing.width, 2 * drawing.height
 
 
 def _render(drawing: Drawing, known: list[Box], max_pixels: int, *, has_unmapped_text: bool) -> Grey:
