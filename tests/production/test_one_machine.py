@@ -58,6 +58,7 @@ def test_rebuild_backup_and_restore(deploy, tmp_path, monkeypatch):
     restored = first.cli("backup", "restore", tmp_path / "backup", **new_home)
     assert restored.returncode == 0, restored.stderr
     audit = first.cli("audit", "--trust", first.settings.trust_file, "--json", **new_home)
+    assert audit.returncode == 0, audit.stdout + audit.stderr
     assert json.loads(audit.stdout)["findings"] == []
     with closing(sqlite3.connect(tmp_path / "second" / "views" / "views.db")) as db:
         assert set(db.execute("SELECT tenant, job FROM jobs WHERE state = 'published'")) == set(told)

@@ -5,7 +5,7 @@ from confluent_kafka import Message, TopicPartition
 from paperseal.audit.auditor import Auditor
 from paperseal.bus.evidence import marker_key, read_record, record_key, tenant_in_key
 from paperseal.bus.history import evidence_config, history_risks
-from paperseal.bus.reading import lone_consumer, read_to_end
+from paperseal.bus.reading import lone_consumer, read_to_end, watermarks
 from paperseal.bus.signed import sender_of
 from paperseal.core.events import Marker
 from paperseal.core.reasons import Failure
@@ -37,7 +37,7 @@ def first_offsets(settings: Settings) -> dict[int, int]:
                 f"Topic {name} cannot be read: {topic.error.str()}. Check PAPERSEAL_TOPIC_PREFIX and access."
             )
         return {
-            each: consumer.get_watermark_offsets(TopicPartition(name, each), 15)[0] for each in sorted(topic.partitions)
+            each: watermarks(consumer, TopicPartition(name, each), timeout_s=60)[0] for each in sorted(topic.partitions)
         }
     finally:
         consumer.close()

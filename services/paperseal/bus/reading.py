@@ -1,5 +1,6 @@
 """Consumers. None of them reads an uncommitted record, and none commits an offset that it was not told to."""
 
+import time
 from collections.abc import Generator, Sequence
 from typing import Any
 
@@ -18,6 +19,15 @@ _CAREFUL = {
     # Keeps memory flat on a long replay.
     "queued.max.messages.kbytes": 4096,
     "fetch.queue.backoff.ms": 10,
+}
+_BETWEEN_LEADERS = {
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError._TRANSPORT,
 }
 
 
@@ -90,10 +100,22 @@ def end_offsets(settings: Settings, topic: str, group: str, *, timeout_s: float)
     consumer = lone_consumer(settings, group, **{"isolation.level": "read_uncommitted"})
     try:
         places = (TopicPartition(settings.topic(topic), number) for number in range(settings.partitions))
-        marks = {place.partition: consumer.get_watermark_offsets(place, timeout=timeout_s) for place in places}
+        marks = {place.partition: watermarks(consumer, place, timeout_s=timeout_s) for place in places}
         return {number: end for number, (start, end) in marks.items() if end > start}
     finally:
         consumer.close()
+
+
+def watermarks(consumer: Consumer, place: TopicPartition, *, timeout_s: float) -> tuple[int, int]:
+    """A partition's start and end. librdkafka waits out a change of leader when it fetches, but not when it asks."""
+    deadline = time.monotonic() + timeout_s
+    while True:
+        try:
+            return consumer.get_watermark_offsets(place, timeout=max(0.1, deadline - time.monotonic()))
+        except KafkaException as error:
+            if error.args[0].code() not in _BETWEEN_LEADERS or time.monotonic() > deadline:
+                raise
+        time.sleep(0.1)
 
 
 def position_of(message: Message) -> tuple[int, int]:

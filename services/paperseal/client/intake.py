@@ -11,6 +11,7 @@ from typing import Any, Self
 from confluent_kafka import Consumer, KafkaException, Message, Producer, TopicPartition
 
 from paperseal.bus.codec import decode, encode
+from paperseal.bus.reading import watermarks
 from paperseal.bus.signed import signature_headers
 from paperseal.bus.topics import home_partition
 from paperseal.core.options import Options
@@ -118,9 +119,7 @@ class IntakeClient:
         """A record whose signature is not trusted has no known tenant, so its refusal goes to partition 0."""
         places = [TopicPartition(f"{self._prefix}receipts", each) for each in {0, self._partition}]
         for place in places:
-            if (ends := self._consumer.get_watermark_offsets(place, timeout=self._patience_s)) is None:
-                raise TimeoutError("Kafka did not answer")
-            place.offset = ends[1]
+            _, place.offset = watermarks(self._consumer, place, timeout_s=self._patience_s)
         self._consumer.assign(places)
 
     def _send(self, value: bytes) -> int | None:
