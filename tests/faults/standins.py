@@ -68,6 +68,8 @@ def failing_engine():
             time.sleep(0.05)
 
     before(Reader, "read", on_page)
+    while is_on("slow_start"):
+        time.sleep(0.05)
 
 
 def failing_ledger():

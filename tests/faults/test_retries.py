@@ -51,6 +51,22 @@ def test_a_hung_engine_and_a_memory_hog_are_stopped_and_retried(rig, tmp_path):
         assert client.explain(job).failed_attempts[0].reason == reason
 
 
+def test_the_restart_of_a_crashed_engine_is_not_held_against_the_next_task(new_rig, tmp_path):
+    rig = new_rig.start()
+    client = rig.client(rig.add_tenant(**QUICK | {"task_deadline_s": 4}, max_attempts=1))
+
+    def submit():
+        return client.submit([digital_pdf(tmp_path / "a.pdf")]).job_id
+
+    with rig.during("slow_start"):
+        with rig.during("crashing_engine"):
+            assert [client.wait(submit()).reason for _ in range(rig.settings.slots)] == ["engine_crashed"] * 2
+        job = submit()
+        eventually(lambda: events(client, job, "accepted"))
+        assert not client.status(job, wait_s=9).settled
+    assert client.wait(job).state == "published"
+
+
 def test_attempts_run_out_and_a_replay_resumes_the_job(rig, tmp_path):
     client = rig.client(rig.add_tenant(**QUICK, max_attempts=2))
     with rig.during("crashing_engine"):

@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from paperseal.runtime.service import Service, now_ms
 from paperseal.storage.objects import Objects, storage_faults
 from paperseal.storage.scratch import Scratch
 from paperseal.workers.inbox import Inbox
+from paperseal.workers.sandbox import START_TIMEOUT_S
 from paperseal.workers.work import Handler, Work
 
 log = structlog.get_logger()
@@ -84,8 +86,17 @@ class Runner:
             if task := self._inbox.take():
                 self._service.health.progress(f"slot-{number}", next_within_s=task.deadline_s + 120)
                 self._run(number, task, handler := self._idle.pop())
-                self._idle.append(handler)
                 self._inbox.finished(task)
+                self._restore(number, handler)
+                self._idle.append(handler)
+
+    def _restore(self, slot: int, handler: Handler) -> None:
+        """A child that its task has ended starts again now, while no other task's deadline runs."""
+        self._service.health.progress(f"slot-{slot}", next_within_s=START_TIMEOUT_S + 120)
+        # If it does not start, the next task tries again and reports why.
+        with suppress(Failure):
+            if not self._service.stopping.is_set():
+                handler.warm()
 
     def _run(self, slot: int, task: Task, handler: Handler) -> None:
         lease = Lease(stage=task.stage, task=task.task, attempt=task.attempt, claim=secrets.token_hex(16))
