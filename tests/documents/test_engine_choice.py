@@ -4,16 +4,18 @@ import shutil
 import subprocess
 import sys
 from hashlib import sha256
+from itertools import groupby
 
 import huggingface_hub
 import numpy as np
 import pytest
 import yaml
-from PIL import ImageFilter
+from PIL import ImageFilter, ImageOps
 
 from paperseal.documents import models
 from paperseal.documents.models import ModelsError, fetch_models, find_models
-from paperseal.documents.ocr.networks import Networks, openvino
+from paperseal.documents.ocr.graphs import openvino
+from paperseal.documents.ocr.networks import Networks
 from paperseal.documents.ocr.ppocr import PpOcr
 from paperseal.documents.reader import Reader
 from paperseal.documents.tessdata import find_tessdata, installed_languages
@@ -23,6 +25,10 @@ from tests.samples import WORDS, bilevel, digital, noisy, picture, rendered, sca
 def read_with(networks):
     found = PpOcr(networks).recognise(np.asarray(picture(dpi=140)), languages=("eng",), layout="sparse")
     return [word.text for word in found]
+
+
+def spelled(scores):
+    return [character for character, _ in groupby(scores.argmax(axis=1).tolist()) if character]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +80,19 @@ def test_it_reads_rightly_without_bf16(pp_ocr_models):
     networks = Networks(pp_ocr_models, bf16=False)
     assert networks.precision == "f32"
     assert read_with(networks) == WORDS
+
+
+def test_eight_bits_read_as_full_precision_does_and_the_same_at_each_start(pp_ocr_models):
+    exact, first, second = Networks(pp_ocr_models, bf16=False), Networks(pp_ocr_models), Networks(pp_ocr_models)
+    assert read_with(first) == WORDS
+    line = rendered(digital(["Dose: 2.5 mg, Müller & Peña #4471"]), dpi=200)
+    left, top, right, bottom = ImageOps.invert(line).getbbox()
+    line = line.crop((left - 8, top - 8, right + 8, bottom + 8))
+    line = line.resize((line.width * 48 // line.height, 48))
+    for each in (line, ImageOps.invert(line), noisy(line, 30), line.point(lambda shade: 170 + shade // 3)):
+        wanted, got, again = (networks.character_scores(np.asarray(each)) for networks in (exact, first, second))
+        assert spelled(got) == spelled(wanted) != []
+        assert np.array_equal(got, again)
 
 
 def test_a_recogniser_that_keeps_its_characters_in_a_file(pp_ocr_models, tmp_path):

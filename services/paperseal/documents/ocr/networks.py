@@ -1,6 +1,5 @@
 """PP-OCR's two networks on OpenVINO, cut down to grey input and the Latin alphabet."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,9 @@ import yaml
 from numpy.typing import NDArray
 
 from paperseal.documents.models import CHARACTERS, DETECTOR, RECOGNISER, ModelsError
+from paperseal.documents.ocr.graphs import openvino, opset13, source
+from paperseal.documents.ocr.quantise import quantise
 from paperseal.documents.sheet import Grey
-
-# Importing OpenVINO imports its converter, which reports usage to its makers. Barred, it is skipped.
-sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-
-import openvino  # noqa: E402
-from openvino import opset13  # noqa: E402
 
 Scores = NDArray[np.float32]
 
@@ -26,25 +21,31 @@ class Networks:
     def __init__(self, folder: Path, *, bf16: bool = True) -> None:
         core = openvino.Core()
         # On ARM the default is f16, and without the instructions bf16 is emulated slowly.
-        self.precision = "bf16" if bf16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+        bf16 = bf16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.precision = "bf16-int8" if bf16 else "f32"
         self.version = str(openvino.__version__).split("-")[0]
         self.files = [folder / DETECTOR, folder / RECOGNISER]
         settings = {
             "INFERENCE_NUM_THREADS": 1,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
-            "INFERENCE_PRECISION_HINT": self.precision,
+            "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
         }
+
+        def compiled(model: Any) -> Any:
+            return core.compile_model(model, "CPU", settings).create_infer_request()
+
         try:
             detector, recogniser = (core.read_model(file) for file in self.files)
             # Class 0 is CTC's blank, and the last is the space.
             classes = ["", *self._characters(recogniser, folder), " "]
             kept = [index for index, character in enumerate(classes) if _is_latin(character)]
             self.characters = [classes[index] for index in kept]
-            models = _grey_input(detector), _grey_input(_only_classes(recogniser, kept, len(classes)))
-            self._detect, self._recognise = (
-                core.compile_model(m, "CPU", settings).create_infer_request() for m in models
-            )
+            recogniser = _grey_input(_only_classes(recogniser, kept, len(classes)))
+            # A processor with bf16 also has VNNI. Without that, sums of 8-bit products can overflow.
+            if bf16:
+                quantise(recogniser, compiled)
+            self._detect, self._recognise = compiled(_grey_input(detector)), compiled(recogniser)
         except (RuntimeError, LookupError, TypeError, AttributeError, yaml.YAMLError) as error:
             raise ModelsError(f"The files in {folder} are not the PP-OCRv6 models. Fetch them again.") from error
 
@@ -78,10 +79,10 @@ def _is_latin(character: str) -> bool:
 
 def _only_classes(model: Any, kept: list[int], count: int) -> Any:
     """The last layer scores 18,710 characters, nearly all of them Chinese."""
-    softmax = _source(model.get_results()[0], 0)
-    add = _source(softmax, 0)
-    product = _source(add, 0)
-    weights, bias = _source(product, 1).get_data(), _source(add, 1).get_data()
+    softmax = source(model.get_results()[0], 0)
+    add = source(softmax, 0)
+    product = source(add, 0)
+    weights, bias = source(product, 1).get_data(), source(add, 1).get_data()
     if weights.shape[1] != count:
         raise LookupError("the characters do not match the model")
     scores = opset13.matmul(product.input_value(0), opset13.constant(weights[:, kept].copy()), False, False)
@@ -98,14 +99,9 @@ def _grey_input(model: Any) -> Any:
         openvino.PartialShape([1, 1, height.get_length() if height.is_static else -1, -1]), np.uint8
     )
     centred = opset13.subtract(opset13.divide(opset13.convert(grey, np.float32), np.float32(127.5)), np.float32(1))
-    planes = opset13.constant(_source(first, 1).get_data().sum(axis=1, keepdims=True))
+    planes = opset13.constant(source(first, 1).get_data().sum(axis=1, keepdims=True))
     first.input(0).replace_source_output(centred.output(0))
     first.input(1).replace_source_output(planes.output(0))
     result = openvino.Model(model.get_results(), [grey])
     result.validate_nodes_and_infer_types()
     return result
-
-
-def _source(node: Any, index: int) -> Any:
-    source = node.input_value(index).get_node()
-    return _source(source, 0) if source.get_type_name() == "Identity" else source
