@@ -4,8 +4,10 @@ import secrets
 import shutil
 import signal
 import time
+from contextlib import suppress
 from functools import partial
 
+import psutil
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewPartitions
 
@@ -54,7 +56,9 @@ def child_killed_for_memory(rig, traffic):
     strike(rig, traffic, "memory_hog")
     # And as the kernel does it.
     for child in eventually(lambda: (worker := rig.running("processing")) and worker.children()):
-        child.kill()
+        # The worker may just have ended the hog itself.
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 def hung_engine(rig, traffic):
