@@ -18,7 +18,7 @@ Channels = NDArray[np.float32]
 _LEAST_WEIGHTS = 64_000
 # Real lines reach further than the few that we make up.
 _HEADROOM = 1.5
-_SAMPLES, _SAMPLE_WIDTH = 8, 320
+_SAMPLES, _SAMPLE_WIDTH = 24, 320
 _LEVELS = 255
 
 
@@ -72,13 +72,14 @@ def _per_channel(values: Channels) -> Channels:
 
 
 def _sample_lines(height: int) -> Iterator[Grey]:
-    """Made-up print, from sharp to coarse and grainy, with the rules and the grey padding that real lines have."""
+    """Made-up print: sharp, coarse, grainy and faxed, with the rules and the grey padding that real lines have."""
     choose, grain = random.Random(0), np.random.default_rng(0)
     alphabets = string.ascii_lowercase, string.ascii_uppercase, string.digits + ".,-/:()$%"
     for number in range(_SAMPLES):
         text = " ".join("".join(choose.choices(choose.choice(alphabets), k=choose.randint(2, 7))) for _ in range(8))
         line = np.full((height, _SAMPLE_WIDTH), 255, np.uint8)
-        cv2.putText(line, text, (4, height * 3 // 4), number, 0.8 + number % 5 / 10, (0,), 1 + number % 3, cv2.LINE_AA)
+        font, size, weight = number % 8, 0.8 + number % 5 / 10, 1 + number % 3
+        cv2.putText(line, text, (4, height * 3 // 4), font, size, (0,), weight, cv2.LINE_AA)
         if number % 3 == 1:
             line[-6:-3] = 0
         shrink = 1 / (1 + number % 4)
@@ -87,4 +88,4 @@ def _sample_lines(height: int) -> Iterator[Grey]:
         worn = cast(Grey, cv2.resize(coarse, line.shape[::-1], interpolation=cv2.INTER_CUBIC))
         if number % 2:
             worn[:, -40:] = 128
-        yield worn
+        yield np.where(worn > 150, 255, 0).astype(np.uint8) if number % 5 == 2 else worn
