@@ -48,16 +48,30 @@ def test_a_time_when_no_command_could_arrive_expires_no_lease(history):
     assert history.tell(job, outcome_of(job, 0), lease) == ["accepted"]
 
 
-def test_retries_back_off_with_jitter_up_to_the_cap_and_then_stop(history):
-    job_id = history.begin(policy=TenantPolicy(max_attempts=6, backoff_base_ms=1000, backoff_cap_ms=5000))
-    for _ in range(6):
+def delays_until_dead_lettered(history, policy, reason):
+    job_id = history.begin(policy=policy)
+    for _ in range(policy.max_attempts):
         lease = lease_on(job := history.job(job_id), 0)
         history.tell(job, commands.Claim(), lease)
-        history.tell(job, commands.Fail(reason=Reason.STORAGE_FAULT), lease)
+        history.tell(job, commands.Fail(reason=reason), lease)
+    assert (history.job(job_id).state, history.job(job_id).reason) == ("dead_lettered", reason)
     retries = [each.event for each in history.entries if each.event.kind == "retry_scheduled"]
-    delays = [each.body.not_before_ms - each.time_ms for each in retries]
-    assert all(top / 2 <= delay <= top for delay, top in zip(delays, [1000, 2000, 4000, 5000, 5000], strict=True))
-    assert (history.job(job_id).state, history.job(job_id).reason) == ("dead_lettered", Reason.STORAGE_FAULT)
+    return [each.body.not_before_ms - each.time_ms for each in retries]
+
+
+@pytest.mark.parametrize(
+    ("reason", "tops"),
+    [(Reason.ENGINE_CRASHED, [1000, 2000, 4000, 5000, 5000]), (Reason.STORAGE_FAULT, [1000, 4000, 5000, 5000, 5000])],
+)
+def test_retries_back_off_with_jitter_up_to_the_cap_and_then_stop(history, reason, tops):
+    policy = TenantPolicy(max_attempts=6, backoff_base_ms=1000, backoff_cap_ms=5000)
+    delays = delays_until_dead_lettered(history, policy, reason)
+    assert all(top / 2 <= delay <= top for delay, top in zip(delays, tops, strict=True))
+
+
+@pytest.mark.parametrize("reason", [Reason.STORAGE_FAULT, Reason.DISK_FULL, Reason.SCANNER_UNAVAILABLE])
+def test_by_default_a_job_outlasts_an_outage_of_seventy_seconds(history, reason):
+    assert sum(delays_until_dead_lettered(history, TenantPolicy(), reason)) > 70_000
 
 
 def test_a_final_failure_is_not_retried(history):

@@ -10,6 +10,8 @@ from paperseal.core.job import Job, State
 from paperseal.core.reasons import Reason
 
 LEDGER = "ledger"
+# These say nothing about the document, and last until a server is back. The attempts must outlast its restart.
+_OUTAGES = {Reason.STORAGE_FAULT, Reason.DISK_FULL, Reason.SCANNER_UNAVAILABLE}
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ def after_failure(
     failures = job.todo[lease.task].failures + 1
     if failures >= job.policy.max_attempts:
         return ev.DeadLettered(reason=reason)
-    ceiling_ms = min(job.policy.backoff_cap_ms, job.policy.backoff_base_ms * 2 ** (failures - 1))
+    growth = 4 if reason in _OUTAGES else 2
+    ceiling_ms = min(job.policy.backoff_cap_ms, job.policy.backoff_base_ms * growth ** (failures - 1))
     # The claim is random, so it spreads retries out and still leaves this function pure.
     delay_ms = random.Random(lease.claim).randint(ceiling_ms // 2, ceiling_ms)
     return ev.RetryScheduled(reason=reason, not_before_ms=now_ms + delay_ms)
