@@ -138,7 +138,6 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submissi
         document_count=len(receiver.uploads) if form.document_count is None else form.document_count,
         options=Options(**{name: getattr(form, name) for name in Options.model_fields}),
         consent=form.consent,
-        # The draft standard quotes the key, and most clients do not.
         idempotency_key_sha256=idempotency_digest(key) if key else None,
         reference_sha256=reference_digest(caller.tenant, form.reference) if form.reference else None,
         details=receiver.keep(details.model_dump_json().encode()),

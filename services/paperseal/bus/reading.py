@@ -95,12 +95,16 @@ def read_to_end(
         consumer.close()
 
 
+def homes(settings: Settings, topic: str) -> list[TopicPartition]:
+    """The partitions that can be a tenant's home. Any that were added to the topic later are not."""
+    return [TopicPartition(settings.topic(topic), number) for number in range(settings.partitions)]
+
+
 def end_offsets(settings: Settings, topic: str, group: str, *, timeout_s: float) -> dict[int, int]:
     """The end of each home partition that holds records, open transactions included."""
     consumer = lone_consumer(settings, group, **{"isolation.level": "read_uncommitted"})
     try:
-        places = (TopicPartition(settings.topic(topic), number) for number in range(settings.partitions))
-        marks = {place.partition: watermarks(consumer, place, timeout_s=timeout_s) for place in places}
+        marks = {place.partition: watermarks(consumer, place, timeout_s=timeout_s) for place in homes(settings, topic)}
         return {number: end for number, (start, end) in marks.items() if end > start}
     finally:
         consumer.close()

@@ -81,7 +81,7 @@ def reference_digest(tenant: str, reference: str) -> str:
 
 
 def idempotency_digest(key: str) -> str:
-    """A header may give the key in quotes. Both doors must make the same job of it."""
+    """The draft standard quotes the key, and most clients do not. Both doors must make the same job of it."""
     return digest(key.strip('"').encode())
 
 

@@ -89,9 +89,10 @@ def _api_port(settings: Settings, chosen: int | None, spare: int) -> int:
     """Unless one is chosen: the port of the last start, so that clients find it again, or else any free one."""
     last = urlsplit(Home(settings.home).addresses().get("url", "")).port
     chosen = settings.port if chosen is None and "port" in settings.model_fields_set else chosen
+    port = (last if chosen is None else chosen) or spare
     try:
-        with socket.create_server(("127.0.0.1", (last if chosen is None else chosen) or spare)) as probe:
-            return int(probe.getsockname()[1])
+        with socket.create_server(("127.0.0.1", port)):
+            return port
     except OSError as error:
         if chosen is None:
             return spare

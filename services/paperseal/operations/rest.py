@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from confluent_kafka import TopicPartition
 from sqlalchemy import Engine, func, or_, select
 
-from paperseal.bus.reading import end_offsets, lone_consumer
+from paperseal.bus.reading import end_offsets, homes, lone_consumer
 from paperseal.evidence.checkpoint import Checkpoint
 from paperseal.evidence.keys import Trust, Untrusted
 from paperseal.runtime.errors import UserError
@@ -78,10 +77,9 @@ def _ends(settings: Settings, topic: str) -> Offsets:
 
 
 def _read(settings: Settings, topic: str, *, group: str) -> Offsets:
-    homes = [TopicPartition(settings.topic(topic), number) for number in range(settings.partitions)]
     consumer = lone_consumer(settings, group)
     try:
-        return {each.partition: each.offset for each in consumer.committed(homes, timeout=30)}
+        return {each.partition: each.offset for each in consumer.committed(homes(settings, topic), timeout=30)}
     finally:
         consumer.close()
 

@@ -178,7 +178,7 @@ class Projector:
     def _has_read_all(self, partition: int) -> bool:
         place = TopicPartition(self._topic, partition)
         try:
-            _, end = self._consumer.get_watermark_offsets(place, timeout=2) or (0, -1)
+            _, end = self._consumer.get_watermark_offsets(place, timeout=2)
         except KafkaException:
             return False
         return 0 <= end <= self._consumer.position([place])[0].offset

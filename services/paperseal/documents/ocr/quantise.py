@@ -59,8 +59,9 @@ def _in_eight_bits(layer: Any, low: Channels, high: Channels) -> Any:
     bounds = _per_channel(-zero * step), _per_channel((_LEVELS - zero) * step)
     levels = opset13.fake_quantize(layer.input_value(0), *bounds, np.float32(0), np.float32(_LEVELS), _LEVELS + 1)
 
-    scale = np.maximum(np.abs(weights * step).max(axis=1, keepdims=True) / 127, 1e-20)
-    whole = np.round(weights * step / scale)
+    folded = weights * step
+    scale = np.maximum(np.abs(folded).max(axis=1, keepdims=True) / 127, 1e-20)
+    whole = np.round(folded / scale)
     kernel = opset13.convert(opset13.constant(whole.astype(np.int8)[:, :, None, None]), np.float32)
     kernel = opset13.multiply(kernel, scale.astype(np.float32)[:, :, None, None])
     product = opset13.convolution(levels, kernel, layer.get_strides(), [0, 0], [0, 0], [1, 1])
