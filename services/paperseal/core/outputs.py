@@ -12,6 +12,7 @@ class Form(StrEnum):
     TEXT = "text"
     WORDS = "words"
     ORIGINAL = "original"
+    FIELDS = "fields"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ FORMS = {
     Form.PDF: FormSpec("output-{number}.pdf", "application/pdf", "output/{index}"),
     Form.TEXT: FormSpec("output-{number}.txt", "text/plain", "output/{index}/text"),
     Form.WORDS: FormSpec("output-{number}.words.json", "application/json", "output/{index}/words"),
+    Form.FIELDS: FormSpec("output-{number}.fields.json", "application/json", "output/{index}/fields"),
     Form.ORIGINAL: FormSpec("original-{number}.pdf", "application/pdf", "output/{index}/{file_name}"),
 }
 

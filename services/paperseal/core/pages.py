@@ -12,6 +12,9 @@ Turn = Literal[0, 90, 180, 270]
 # Left, top, right, bottom. In a page's result, as fractions of the output page as it is displayed.
 Box = tuple[float, float, float, float]
 WHOLE_PAGE: Box = (0, 0, 1, 1)
+# A "choice" is several boxes that share a name.
+FieldKind = Literal["text", "box", "choice", "signature"]
+Source = Literal["ocr", "digital", "field", "reviewer"]
 
 
 class Inspection(Record):
@@ -44,13 +47,44 @@ class Word(Record):
     confidence: Confidence
     line: int
     # "digital" words are already text in the input. The others go into the invisible layer.
-    source: Literal["ocr", "digital", "field", "reviewer"]
+    source: Source
     # Degrees clockwise from left-to-right in which the word runs, as with a number stamped along the margin.
     angle: Turn = 0
     # A person must check it before it goes out.
     doubtful: bool = False
     # A second reading of a doubtful word, where one differs.
     alternative: str | None = None
+    # The field of the page's form that this word fills in. A box of a form is one word, ticked or not.
+    field: str | None = Field(default=None, exclude_if=lambda name: name is None)
+
+
+class FieldReading(Record):
+    """One field of a form, as far as it is on one page."""
+
+    name: str
+    kind: FieldKind
+    # Text as written; whether a box is ticked or a signature is there; a choice's ticked option, or "".
+    value: str | bool
+    confidence: Confidence
+    doubtful: bool = False
+    source: Source = "ocr"
+    # Where the field lies on this page, with any writing that strays from it. For a choice, around all its boxes.
+    box: Box
+    # Where each box of a choice lies on this page.
+    options: dict[str, Box] = Field(default_factory=dict)
+    # A second reading of a doubtful text, where one differs.
+    alternative: str | None = None
+
+
+class FormPage(Record):
+    """Says that a page is a page of a registered form."""
+
+    name: str
+    version: Digest
+    # Which of the form's pages, counted from 0.
+    page: Annotated[int, Field(ge=0)]
+    # Every field that the form has on that page, once.
+    fields: tuple[FieldReading, ...]
 
 
 class Page(Record):
@@ -74,6 +108,7 @@ class Page(Record):
     replaces_hidden_text: bool = False
     # The input's own text says what the page does not show, so the output silences it and lays every word anew.
     replaces_text: bool = False
+    form: FormPage | None = Field(default=None, exclude_if=lambda form: form is None)
 
     @model_validator(mode="before")
     @classmethod

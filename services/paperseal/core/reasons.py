@@ -51,6 +51,10 @@ class Reason(StrEnum):
     NO_TEXT = "no_text"
     ALL_BLANK = "all_blank"
     UNREAD_CONTENT = "unread_content"
+    DOUBTFUL_FIELD = "doubtful_field"
+    REQUIRED_FIELD_EMPTY = "required_field_empty"
+    FIELD_RULE_BROKEN = "field_rule_broken"
+    FORM_PAGE_MISSING = "form_page_missing"
     UNEXPECTED_DOCUMENT_COUNT = "unexpected_document_count"
     NO_SEPARATOR = "no_separator"
     REVIEW_ASKED = "review_asked"
@@ -151,6 +155,10 @@ _MESSAGES = {
     Reason.NO_TEXT: "No text was found, so a reviewer must look at the pages.",
     Reason.ALL_BLANK: "Every page is blank. The sheets may have been scanned on the wrong side.",
     Reason.UNREAD_CONTENT: "A page holds something that could not be read, so a reviewer must look at it.",
+    Reason.DOUBTFUL_FIELD: "A field of a form was hard to read, so a reviewer must check its value.",
+    Reason.REQUIRED_FIELD_EMPTY: "A required field of a form is empty, so a reviewer must look at it.",
+    Reason.FIELD_RULE_BROKEN: "A field of a form breaks its rule, so a reviewer must check its value.",
+    Reason.FORM_PAGE_MISSING: "A page of a form is missing, so a reviewer must say whether it may go out without it.",
     Reason.UNEXPECTED_DOCUMENT_COUNT: "The split did not give the expected number of documents. Check the separators.",
     Reason.NO_SEPARATOR: "No separator was found, so all the pages would go out as one document. Check that they are.",
     Reason.REVIEW_ASKED: "Whoever sent the job asked for it to be reviewed.",
