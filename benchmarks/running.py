@@ -51,11 +51,16 @@ def processes(local):
     """By name. A service's child processes are listed apart from it."""
     parent = psutil.Process(local.parent.pid)
     yield "up", parent
-    for service in parent.children():
-        words = service.cmdline()
-        if name := "kafka" if "kafka.Kafka" in words else words[-1] if "paperseal" in words else None:
-            yield name, service
-            yield from ((f"{name} child", child) for child in service.children())
+    for process in parent.children(recursive=True):
+        if "paperseal.infra.worker.child" in process.cmdline():
+            yield f"{_name(process.parent())} child", process
+        else:
+            yield _name(process), process
+
+
+def _name(process):
+    words = " ".join(process.cmdline()).split()
+    return "kafka" if "kafka.Kafka" in words else words[-1] if words[-2:-1] == ["run"] else "up"
 
 
 def cpu_seconds(local):

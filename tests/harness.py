@@ -177,9 +177,9 @@ class Deployment:
     def running(self, name):
         """The process of one of `up`'s children, or None while it is being restarted."""
         wanted = "kafka.Kafka" if name == "kafka" else name
-        for child in psutil.Process(self.parent.pid).children():
+        for child in psutil.Process(self.parent.pid).children(recursive=True):
             try:
-                if wanted in child.cmdline()[-2:]:
+                if wanted in " ".join(child.cmdline()).split()[-2:]:
                     return child
             except psutil.Error:
                 continue

@@ -1,10 +1,12 @@
 """Runs one service in this process until SIGTERM."""
 
 import importlib
+import os
 import signal
+import sys
 import threading
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 import structlog
 from confluent_kafka import KafkaException
@@ -20,6 +22,14 @@ from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
 
 _READ_THE_POLICY = ("api", "admission", "ledger", "projector", "janitor")
+
+
+def run_to_the_end(name: str, settings: Settings) -> NoReturn:
+    os.umask(0o077)
+    stopped_on_request = run_service(name, settings)
+    sys.stdout.flush()
+    # After a failure, a Kafka client can wait for ever in its destructor, and nothing would be restarted.
+    os._exit(0 if stopped_on_request else 1)
 
 
 def run_service(name: str, settings: Settings) -> bool:

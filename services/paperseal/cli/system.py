@@ -1,8 +1,6 @@
 """Commands that run the system or its parts."""
 
-import os
 import signal
-import sys
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -47,15 +45,11 @@ def up(port: Annotated[int | None, typer.Option(min=0, max=65535, help="The API'
 @commands.command()
 def run(service: Annotated[str, typer.Argument(help=", ".join(SERVICES))]) -> None:
     """Run one service, until it is stopped."""
-    from paperseal.apps.launch import run_service
+    from paperseal.apps.launch import run_to_the_end
 
     if service not in SERVICES:
         raise UserError(f"There is no service {service}. Choose one of: {', '.join(SERVICES)}.")
-    os.umask(0o077)
-    stopped_on_request = run_service(service, load_settings())
-    sys.stdout.flush()
-    # After a failure, a Kafka client can wait for ever in its destructor, and nothing would be restarted.
-    os._exit(0 if stopped_on_request else 1)
+    run_to_the_end(service, load_settings())
 
 
 @commands.command()

@@ -3,11 +3,9 @@
 import json
 import os
 import socket
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from confluent_kafka import KafkaException
@@ -22,6 +20,7 @@ from paperseal.infra.views.pipeline_lag import STEPS, PipelineLag
 from paperseal.infra.worker.confinement import shortfall
 from paperseal.tools.fetch_models import prepare_models
 from paperseal.tools.local.broker import Broker, fetch_jars, free_ports, jars_folder
+from paperseal.tools.local.forking import start_fork_server
 from paperseal.tools.local.programs import require_programs
 from paperseal.tools.local.setup import set_up
 from paperseal.tools.local.starting import Awaited, wait_for
@@ -51,12 +50,14 @@ def running(
     write_atomically(home.addresses_file, json.dumps(addresses).encode())
     supervisor = Supervisor(home.root / "logs", say=say)
     try:
-        for name in services:
-            command = [sys.executable, "-P", "-m", "paperseal", "run", name]
-            supervisor.start(name, command, _environment(home, addresses, ports.get(name)), folder=Path.cwd())
+        if services:
+            start_fork_server()
         if broker:
             broker.prepare()
             supervisor.start("kafka", broker.command, os.environ, folder=home.root / "kafka")
+        for name in services:
+            supervisor.start_service(name, _environment(home, addresses, ports.get(name)))
+        if broker:
             wait_for(supervisor, lambda: None if _listens(kafka_port) else Awaited(["kafka"], "to open its data"), say)
         try:
             create_topics(settings)

@@ -8,8 +8,12 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import psutil
+
+from paperseal.tools.local.forking import ForkedService
 from paperseal.tools.local.troubles import full_disk
 
 DRAIN_S = 30
@@ -19,13 +23,15 @@ LOG_BYTES = 10_000_000
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]
 
 
+Process = subprocess.Popen[bytes] | ForkedService
+
+
 @dataclass
 class Child:
-    command: list[str]
-    environment: Mapping[str, str]
-    folder: Path
+    # Is given the log, and the process group to join.
+    launch: Callable[[Path, int], Process]
     log: Path
-    process: subprocess.Popen[bytes] | None = None
+    process: Process | None = None
     started: float = 0
     # Deaths in a row, each soon after a start.
     deaths: int = 0
@@ -47,9 +53,10 @@ class Supervisor:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def start(self, name: str, command: list[str], environment: Mapping[str, str], *, folder: Path) -> None:
-        with self._lock:
-            self.children[name] = Child(command, environment, folder, self._logs / f"{name}.log")
-            self._launch(self.children[name])
+        self._keep_running(name, partial(_program, command, environment, folder))
+
+    def start_service(self, name: str, environment: Mapping[str, str]) -> None:
+        self._keep_running(name, partial(ForkedService, name, environment))
 
     def stop(self, names: Collection[str]) -> None:
         with self._lock:
@@ -59,7 +66,7 @@ class Supervisor:
         deadline = time.monotonic() + DRAIN_S
         for process in processes:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(deadline - time.monotonic())
+                process.wait(max(0, deadline - time.monotonic()))
             process.kill()
             process.wait()
 
@@ -68,17 +75,14 @@ class Supervisor:
             self._closed.set()
         self._guard.communicate()
 
+    def _keep_running(self, name: str, launch: Callable[[Path, int], Process]) -> None:
+        with self._lock:
+            self.children[name] = Child(launch, self._logs / f"{name}.log")
+            self._launch(self.children[name])
+
     def _launch(self, child: Child) -> None:
-        with child.log.open("ab") as log:
-            child.process = subprocess.Popen(
-                child.command,
-                env=child.environment,
-                cwd=child.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                process_group=self._guard.pid,
-            )
+        child.log.touch()
+        child.process = child.launch(child.log, self._guard.pid)
         child.started, child.restart_at = time.monotonic(), None
 
     def _watch(self) -> None:
@@ -86,7 +90,7 @@ class Supervisor:
             with self._lock:
                 for name, child in self.children.items() if not self._closed.is_set() else ():
                     # On a full disk this fails, and is tried again in the next round.
-                    with suppress(OSError):
+                    with suppress(OSError, EOFError, psutil.NoSuchProcess):
                         self._tend(name, child)
 
     def _tend(self, name: str, child: Child) -> None:
@@ -102,3 +106,16 @@ class Supervisor:
         elif child.log.stat().st_size > LOG_BYTES:
             shutil.copyfile(child.log, child.log.with_suffix(".log.1"))
             os.truncate(child.log, 0)
+
+
+def _program(command: list[str], environment: Mapping[str, str], folder: Path, log: Path, group: int) -> Process:
+    with log.open("ab") as file:
+        return subprocess.Popen(
+            command,
+            env=environment,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            process_group=group,
+        )
