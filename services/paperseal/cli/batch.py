@@ -16,6 +16,7 @@ from paperseal.cli.output import show
 from paperseal.client import ApiError, Client
 from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
+from paperseal.core.review.concerns import Concern
 from paperseal.core.status.job import JobStatus
 from paperseal.core.status.left_out import LeftOut, left_out_in_words
 
@@ -42,6 +43,7 @@ class JobReport(BaseModel):
     dir: str | None = None
     left_out: tuple[LeftOut, ...] = ()
     faults: tuple[FileAtFault, ...] = ()
+    concerns: tuple[Concern, ...] = ()
     sent_before: bool = False
 
     def in_words(self, files: Sequence[Path]) -> str:
@@ -58,6 +60,7 @@ class JobReport(BaseModel):
             line = f"{head}: {self.state}, {pages} {'page' if pages == 1 else 'pages'} in {self.dir}"
             left_out = left_out_in_words(self.left_out, [file.name for file in files])
             lines = [f"{line}. Left out: {'; '.join(left_out)}." if left_out else line]
+        lines += (f"  {each.in_words()}" for each in self.concerns)
         if self.sent_before:
             lines.append("  This was sent before, so no new job was made. Pass --again for one.")
         return "\n".join(lines)
@@ -126,6 +129,7 @@ class JobBatch:
             dir=str(folder),
             left_out=status.left_out,
             faults=tuple(faults),
+            concerns=self.client.review(status.job_id).concerns if status.state is State.NEEDS_REVIEW else (),
             sent_before=submitted.sent_before and not self.again,
         )
 

@@ -101,6 +101,8 @@ def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None
     given = dict(enumerate(details.file_names if details else ()))
     names = [given.get(index) or f"file {index + 1}" for index in range(len(status.inputs))]
     show("\n".join(summary_lines(status, details.reference if details else None, names)))
+    for concern in found.concerns:
+        show(concern.in_words())
     in_doubt = [position for position, page in enumerate(found.pages) if has_doubts(page)]
     worst_first = sorted(range(len(found.pages)), key=lambda at: (not found.pages[at].doubtful, at))
     for position in [only - 1] if only else in_doubt or sorted(worst_first[:PAGES_SHOWN_WITHOUT_DOUBTS]):

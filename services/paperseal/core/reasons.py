@@ -42,6 +42,7 @@ class Reason(StrEnum):
     TOO_LARGE = "too_large"
     TOO_MANY_PAGES = "too_many_pages"
     TOO_MANY_PIXELS = "too_many_pixels"
+    TOO_COMPLEX = "too_complex"
     TOO_MANY_OUTPUTS = "too_many_outputs"
     LANGUAGE_MISSING = "language_missing"
     SPLIT_OUT_OF_RANGE = "split_out_of_range"
@@ -57,6 +58,8 @@ class Reason(StrEnum):
     FORM_PAGE_MISSING = "form_page_missing"
     UNEXPECTED_DOCUMENT_COUNT = "unexpected_document_count"
     NO_SEPARATOR = "no_separator"
+    CONTENT_NOT_SHOWN = "content_not_shown"
+    FAX_PAGES_MISSING = "fax_pages_missing"
     REVIEW_ASKED = "review_asked"
     POLICY_REVIEW = "policy_review"
     SAMPLED = "sampled"
@@ -147,6 +150,7 @@ _MESSAGES = {
     Reason.TOO_LARGE: "The job's files are larger than the limit. Send them as several jobs.",
     Reason.TOO_MANY_PAGES: "The job has more pages than the limit. Send them as several jobs.",
     Reason.TOO_MANY_PIXELS: "A page has more pixels than the limit. Scan it at a lower resolution.",
+    Reason.TOO_COMPLEX: "The file has too many parts, or nests them too deeply. Send the parts on their own.",
     Reason.TOO_MANY_OUTPUTS: "The split would make more documents than the limit. Send the pages as several jobs.",
     Reason.LANGUAGE_MISSING: "A worker lacks a language. Check its code, or install its Tesseract model and replay.",
     Reason.SPLIT_OUT_OF_RANGE: "The split names a page that the document does not have. Check the page ranges.",
@@ -161,6 +165,8 @@ _MESSAGES = {
     Reason.FORM_PAGE_MISSING: "A page of a form is missing, so a reviewer must say whether it may go out without it.",
     Reason.UNEXPECTED_DOCUMENT_COUNT: "The split did not give the expected number of documents. Check the separators.",
     Reason.NO_SEPARATOR: "No separator was found, so all the pages would go out as one document. Check that they are.",
+    Reason.CONTENT_NOT_SHOWN: "Part of a file is not on its pages, so a reviewer must say whether it may go out so.",
+    Reason.FAX_PAGES_MISSING: "A fax lacks pages that its own header counts. Ask its sender for them.",
     Reason.REVIEW_ASKED: "Whoever sent the job asked for it to be reviewed.",
     Reason.POLICY_REVIEW: "This tenant's policy has every job reviewed.",
     Reason.SAMPLED: "The job was drawn as a sample for review.",

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 
+from paperseal.core.fax import Header, header_of, missing_pages
 from paperseal.core.lifecycle.events import Doubts, ReviewRequested, Validated
 from paperseal.core.lifecycle.tasks import ReadPage, Task
 from paperseal.core.pages import Page
 from paperseal.core.plan import Plan, Run, make_plan, places, runs_of
 from paperseal.core.reasons import Failure, Reason
+from paperseal.core.review.concerns import Concern
 from paperseal.core.review.draft import draft_digest
 from paperseal.core.split import AtSeparators
 
@@ -27,6 +29,7 @@ class _Findings:
     confidence: dict[int, int] = field(default_factory=dict)
     doubtful_words: Counter[int] = field(default_factory=Counter)
     unread_regions: Counter[int] = field(default_factory=Counter)
+    fax_headers: dict[int, Header] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Doubt:
     lowest_confidence: int
     doubtful: tuple[Run, ...]
     counts: Doubts
+    concerns: tuple[Concern, ...]
 
     def request(self, task: Task, previews_sha256: str) -> ReviewRequested:
         results = [result.sha256 for result in task.results]
@@ -65,7 +69,9 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
     aside = {(each.input, each.page) for each in plan.set_aside}
     going_out = {position for position, place in enumerate(expected) if place not in aside}
     unread, weak = found.unread & going_out, found.weak & going_out
-    doubtful = runs_of([expected[position] for position in sorted(unread | weak)])
+    gaps = missing_pages(found.fax_headers, [index for index, _ in expected])
+    broken_faxes = {each.page for each in gaps if each.page is not None}
+    doubtful = runs_of([expected[position] for position in sorted(unread | weak | broken_faxes)])
     lowest = min((score for position, score in found.confidence.items() if position in going_out), default=100)
     doubts = Doubts(
         words=sum(found.doubtful_words[position] for position in going_out),
@@ -73,8 +79,12 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
     )
     unseparated = isinstance(options.parsed_split, AtSeparators) and not plan.set_aside
 
-    concerns = {
+    named: list[Concern] = [] if options.skip_review else gaps
+    reasons = {each.reason for each in named}
+
+    grounds = {
         Reason.ALL_BLANK: going_out <= found.blank | found.separators,
+        Reason.FAX_PAGES_MISSING: Reason.FAX_PAGES_MISSING in reasons,
         Reason.UNEXPECTED_DOCUMENT_COUNT: options.expected_documents not in (None, len(plan.outputs)),
         Reason.NO_SEPARATOR: unseparated and options.expected_documents != 1,
         Reason.NO_TEXT: options.ocr and not going_out & found.with_text,
@@ -84,8 +94,8 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
         Reason.POLICY_REVIEW: policy.review == "all",
         Reason.SAMPLED: draw < policy.review_sample_percent,
     }
-    if reason := next((reason for reason, holds in concerns.items() if holds), None):
-        return Doubt(reason, plan, lowest, doubtful, doubts)
+    if reason := next((reason for reason, holds in grounds.items() if holds), None):
+        return Doubt(reason, plan, lowest, doubtful, doubts, tuple(named))
     return Validated(plan=plan, lowest_confidence=lowest, unreviewed=doubtful, doubts=doubts)
 
 
@@ -96,6 +106,8 @@ def _examine(pages: Iterable[ReadPage], expected: list[tuple[int, int]], review_
         page = read.page
         if position >= len(expected) or (read.input, read.index) != expected[position] or not _well_formed(page):
             raise Failure(Reason.MALFORMED_RESULT)
+        if header := header_of(page):
+            found.fax_headers[position] = header
         if page.separator or page.blank:
             (found.separators if page.separator else found.blank).add(position)
             continue

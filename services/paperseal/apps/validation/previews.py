@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterable
 from types import NoneType
 
+from paperseal.apps.validation.judge import Doubt
 from paperseal.core.lifecycle.tasks import ReadPage
-from paperseal.core.plan import Run, places_in
+from paperseal.core.plan import places_in
 from paperseal.core.reasons import Failure
 from paperseal.core.review.draft import Preview, Previews, doubtful_words
 from paperseal.infra.worker.hatch import Wanted
@@ -18,9 +19,9 @@ _SHARE_FOR_ANY_PAGE, _SHARE_FOR_DOUBTFUL_PAGES = 0.6, 0.85
 _MOST_PICTURE_BYTES = 16 << 20
 
 
-def store_previews(context: TaskContext, sandbox: Sandbox, pages: Iterable[ReadPage], doubtful: tuple[Run, ...]) -> str:
+def store_previews(context: TaskContext, sandbox: Sandbox, pages: Iterable[ReadPage], doubt: Doubt) -> str:
     """Returns the digest of the list."""
-    started, in_doubt = time.monotonic(), set(places_in(doubtful))
+    started, in_doubt = time.monotonic(), set(places_in(doubt.doubtful))
 
     def preview(read: ReadPage) -> Preview:
         is_doubtful = (read.input, read.index) in in_doubt
@@ -36,7 +37,8 @@ def store_previews(context: TaskContext, sandbox: Sandbox, pages: Iterable[ReadP
             unread_regions=read.page.unread_regions,
         )
 
-    return context.store("results", Previews(pages=tuple(map(preview, pages))).model_dump_json().encode())
+    previews = Previews(pages=tuple(map(preview, pages)), concerns=doubt.concerns)
+    return context.store("results", previews.model_dump_json().encode())
 
 
 def _draw(context: TaskContext, sandbox: Sandbox, read: ReadPage) -> str | None:

@@ -37,7 +37,7 @@ class Judging:
         verdict = judge(context.task, _pages(context), draw=secrets.randbelow(100))
         if isinstance(verdict, Validated):
             return verdict
-        return verdict.request(context.task, store_previews(context, self._sandbox, _pages(context), verdict.doubtful))
+        return verdict.request(context.task, store_previews(context, self._sandbox, _pages(context), verdict))
 
 
 def _pages(context: TaskContext) -> Iterator[ReadPage]:

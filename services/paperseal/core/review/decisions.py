@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from paperseal.core.plan import Plan, places_in
 from paperseal.core.record import Digest, Record, Sent
+from paperseal.core.review.concerns import Concern
 from paperseal.core.review.corrections import Correction, CorrectionList
 from paperseal.core.review.draft import Preview, Previews
 
@@ -21,6 +22,7 @@ class Review(BaseModel):
     job_id: str
     draft_sha256: str
     pages: list[ReviewPage]
+    concerns: tuple[Concern, ...] = ()
     reviewer: str | None
     reviewed: datetime | None
     corrections: tuple[Correction, ...]

@@ -6,6 +6,7 @@ from typing import Any
 from paperseal.core.pages import Box, Confidence, Page
 from paperseal.core.plan import Plan
 from paperseal.core.record import Digest, Record, canonical, digest
+from paperseal.core.review.concerns import Concern
 
 
 class Preview(Record):
@@ -24,6 +25,7 @@ class Preview(Record):
 
 class Previews(Record):
     pages: tuple[Preview, ...]
+    concerns: tuple[Concern, ...] = ()
 
 
 def doubtful_words(page: Page) -> dict[int, int]:

@@ -38,7 +38,7 @@ def review(api: Api, caller: ContentReader, job_id: JobId) -> Review:
     """Each page at a glance, and the decision once there is one."""
     job = _reviewable(api, caller.tenant, job_id)
     assert job.plan and job.draft_sha256
-    pages = review_pages(Previews.model_validate_json(_listing(api, job)), job.plan)
+    previews = Previews.model_validate_json(_listing(api, job))
     changes = job.approval and job.approval.corrections_sha256
     corrections = Corrections.model_validate_json(_load(api, job, changes)).corrections if changes else ()
     note = Note.model_validate_json(_load(api, job, job.note_sha256)).note if job.note_sha256 else None
@@ -46,7 +46,8 @@ def review(api: Api, caller: ContentReader, job_id: JobId) -> Review:
     return Review(
         job_id=job.id,
         draft_sha256=job.draft_sha256,
-        pages=pages,
+        pages=review_pages(previews, job.plan),
+        concerns=previews.concerns,
         reviewer=job.reviewer,
         reviewed=JobStatus.of(job).reviewed,
         corrections=corrections,

@@ -1,6 +1,7 @@
 // One job: its state, files, outputs and evidence.
 
 import { get, linkTo } from "../shared/api.js";
+import { concernList } from "../shared/concerns.js";
 import { fill, h, icon } from "../shared/dom.js";
 import { STATES, detailsOf, nameOf, stateBadge } from "../shared/jobs.js";
 import { LiveView } from "../shared/live.js";
@@ -13,7 +14,7 @@ const FORMS = {
   pdf: "Searchable PDF",
   text: "Plain text",
   words: "Words and their places",
-  original: "Signed original",
+  original: "Original, as it came",
 };
 const CORRECTIONS_SHOWN = 50;
 
@@ -28,7 +29,7 @@ export function jobPage({ main, me, signal, id }) {
       detailsOf(job, me),
       get(`${path}/events`, signal),
       get(`${path}/explanation`, signal),
-      mayRead && job.reviewer ? get(`${path}/review`, signal) : null,
+      mayRead && job.draft_sha256 ? get(`${path}/review`, signal) : null,
     ]);
     latest = { job, details, events, explanation, review };
     return latest;
@@ -47,6 +48,7 @@ export function jobPage({ main, me, signal, id }) {
     return [
       heading(title, h("code", id), actions),
       outcome(job, review),
+      concernList(review?.concerns),
       h(".columns", h(".stack", left), h(".stack", right)),
     ];
   };

@@ -2,6 +2,7 @@
 
 import { actionButton } from "../shared/action.js";
 import { get } from "../shared/api.js";
+import { concernList } from "../shared/concerns.js";
 import { fill, h } from "../shared/dom.js";
 import { requestOf } from "../shared/job-requests.js";
 import { detailsOf, nameOf } from "../shared/jobs.js";
@@ -84,6 +85,7 @@ function reviewScreen(job, { editor, details, name }, { me, signal, decide }) {
     ".review-screen",
     heading([h("span", name), about(job, details, editor.review)], why(job), reject, approve),
     own && h("p.notice.warn", "You submitted this job, so someone else must approve it."),
+    concernList(editor.review.concerns, (page) => editor.open(page)),
     workbench(editor, { fileNames: details?.file_names ?? [], shortcuts, signal }),
   );
   document.addEventListener("visibilitychange", () => editor.work.save(), { signal });
