@@ -37,10 +37,19 @@ def scan(
     with pymupdf.open() as document:
         for number in range(1, pages + 1):
             chance = random.Random(f"{seed}/{number}")
-            image = _scanned(_form(chance, f"Page {number} of {pages}", marker), chance, dpi)
+            with _form(chance, f"Page {number} of {pages}", marker) as form:
+                image = _scanned(form[0], chance, dpi)
             if quality == "poor":
                 image = _worn(image, chance, dpi)
             _add_bilevel_page(document, image)
+        return bytes(document.tobytes(deflate=True, no_new_id=True))
+
+
+def as_scan(printed: pymupdf.Document, *, seed: int, dpi: int = 200) -> bytes:
+    """An image-only PDF of a document's letter-sized pages."""
+    with pymupdf.open() as document:
+        for page in printed.pages():
+            _add_bilevel_page(document, _scanned(page, random.Random(f"{seed}/{page.number}"), dpi))
         return bytes(document.tobytes(deflate=True, no_new_id=True))
 
 
@@ -83,11 +92,10 @@ def _form(chance: random.Random, footer: str, marker: str | None) -> pymupdf.Doc
     return document
 
 
-def _scanned(form: pymupdf.Document, chance: random.Random, dpi: int) -> Image.Image:
+def _scanned(page: pymupdf.Page, chance: random.Random, dpi: int) -> Image.Image:
     """Slightly askew, with a little dust."""
-    with form:
-        matrix = pymupdf.Matrix(dpi / 72, dpi / 72).prerotate(chance.uniform(-0.6, 0.6))
-        pixmap = form[0].get_pixmap(matrix=matrix, colorspace=pymupdf.csGRAY)
+    matrix = pymupdf.Matrix(dpi / 72, dpi / 72).prerotate(chance.uniform(-0.6, 0.6))
+    pixmap = page.get_pixmap(matrix=matrix, colorspace=pymupdf.csGRAY)
     image = Image.new("L", (_WIDTH * dpi // 72, _HEIGHT * dpi // 72), 255)
     image.paste(Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples))
     for _ in range(40):
