@@ -44,6 +44,8 @@ def statement(job: Job, entries: Sequence[Entry]) -> bytes:
         "pageMap": _page_map(job),
         "review": _review(events),
     }
+    if job.request.upstream_key:
+        predicate["upstreamKey"] = job.request.upstream_key
     subjects = _inputs(job) + (_outputs(job) if published else [])
     body = {"subject": subjects, "predicateType": PREDICATE_TYPE, "predicate": predicate}
     return canonical({"_type": "https://in-toto.io/Statement/v1"} | body)

@@ -118,6 +118,7 @@ class Intake:
             consent=submission.consent,
             options=SignedOptions.of(submission.options),
             policy=SignedPolicy.of(policy or policies.defaults),
+            upstream_key=None if key.role == "api" else key.keyid,
         )
         partition, offset = position_of(message)
         inputs = tuple(each.sha256 for each in submission.inputs)

@@ -96,6 +96,7 @@ class Partition:
             answered=self.answered,
             now_ms=state.dated_ms,
             tenant_events={name: tenant.events for name, tenant in state.tenants.items()},
+            access_chains={name: tenant.access_chain for name, tenant in state.tenants.items()},
             halted=tuple(state.halted),
             halted_at=self._replay.halted_at,
         )
@@ -126,6 +127,8 @@ class Partition:
         self.state.last_command, self.state.dated_ms = snapshot.last_command, snapshot.now_ms
         for name, events in snapshot.tenant_events.items():
             self.state.tenants[name].events = events
+        for name, chain in snapshot.access_chains.items():
+            self.state.tenants[name].access_chain = chain
         self.state.restore(self._index.open_jobs())
         # The fault may since have been mended.
         for tenant, start in snapshot.halted_at.items():

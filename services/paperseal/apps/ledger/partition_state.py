@@ -9,8 +9,9 @@ from paperseal.apps.ledger.flaws import flaw_in, flaw_in_submission
 from paperseal.apps.ledger.leases import SILENCE_MS, Leases
 from paperseal.apps.ledger.rules import LEDGER, Decision, after_failure, after_flaw, decide, follow_up
 from paperseal.core.lifecycle import commands
+from paperseal.core.lifecycle.access_chain import NO_JOB, AccessChain
 from paperseal.core.lifecycle.backlog import RETRY_AFTER_S, Backlog, is_full
-from paperseal.core.lifecycle.events import Cancelled, Event, Leased, Received, Rejected
+from paperseal.core.lifecycle.events import AccessesLogged, Cancelled, Event, Leased, Received, Rejected
 from paperseal.core.lifecycle.evolve import BrokenHistory, evolve
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.lifecycle.tasks import Stop
@@ -22,6 +23,7 @@ from paperseal.evidence.entries import Entry
 @dataclass
 class Tenant:
     events: int = 0
+    access_chain: AccessChain = field(default_factory=AccessChain)
     backlog: Backlog = field(default_factory=Backlog)
     # Its active jobs and when each last moved, the stalest first.
     moved_ms: OrderedDict[str, int] = field(default_factory=OrderedDict)
@@ -69,21 +71,22 @@ class PartitionState:
         for job in sorted(jobs, key=lambda each: each.updated_ms):
             self._keep(None, job)
 
-    def apply(self, entry: Entry) -> Job:
+    def apply(self, entry: Entry) -> None:
         event = entry.event
         if isinstance(event.body, Received):
             event.body.require_known_settings()
         tenant = self.tenants[event.tenant]
         if event.tenant_seq != tenant.events:
             raise BrokenHistory(f"event {tenant.events} of the tenant should come next, not {event.tenant_seq}")
-        before = self.job(event.job)
-        job = evolve(before, event, entry.hash)
-        self._keep(before, job)
+        if isinstance(event.body, AccessesLogged):
+            tenant.access_chain = tenant.access_chain.after(event, entry.hash)
+        else:
+            before = self.job(event.job)
+            self._keep(before, evolve(before, event, entry.hash))
+            self.changed.add(event.job)
         tenant.events += 1
         self.dated_ms = max(self.dated_ms, event.time_ms)
         self.last_command = event.command_offset
-        self.changed.add(job.id)
-        return job
 
     def resume(self) -> None:
         """After a replay. Renewals left no trace, so every lease starts a new term."""
@@ -111,6 +114,8 @@ class PartitionState:
             return
         if isinstance(body, commands.Submit):
             self._submit(job, command, body, offset)
+        elif isinstance(body, AccessesLogged):
+            self._bind_accesses(command, body, offset)
         elif job is None or job.tenant in self.halted:
             return
         elif flaw := flaw_in(job, command):
@@ -178,6 +183,27 @@ class PartitionState:
         place = {"intake_partition": submit.intake_partition, "intake_offset": submit.intake_offset}
         self.receipts.append(Receipt(**place, tenant=command.tenant, job=command.job, **answer))
 
+    def _bind_accesses(self, command: commands.Command, batch: AccessesLogged, offset: int) -> None:
+        """Only a batch that was made in the knowledge of all before it, so that no entry is bound twice."""
+        tenant = self.tenants[command.tenant]
+        if command.tenant in self.halted or command.seen_events != tenant.access_chain.batches:
+            return
+        event = Event(
+            tenant=command.tenant,
+            job=NO_JOB,
+            inputs=(),
+            actor=command.actor,
+            time_ms=max(self.now_ms, self.dated_ms),
+            job_seq=tenant.access_chain.batches,
+            previous=tenant.access_chain.last_hash,
+            tenant_seq=tenant.events,
+            command_offset=offset,
+            lease=None,
+            body=batch,
+        )
+        self.apply(entry := self._sign(event))
+        self.new_entries.append(entry)
+
     def _record(
         self, tenant: str, job_id: str, inputs: tuple[str, ...], decisions: list[Decision], offset: int
     ) -> None:
@@ -198,7 +224,8 @@ class PartitionState:
                 body=decision.change,
             )
             entry = self._sign(event)
-            job = self.apply(entry)
+            self.apply(entry)
+            job = self.jobs[job_id]
             self.new_entries.append(entry)
             self._leases.drop_ended(job)
             if isinstance(event.body, Leased) and event.lease:

@@ -16,6 +16,7 @@ from paperseal.apps.ledger.metrics import clear_gauges, count_committed, set_gau
 from paperseal.apps.ledger.partition import Partition
 from paperseal.apps.ledger.signing import require_trusted_key
 from paperseal.apps.ledger.takeovers import Takeovers
+from paperseal.core.lifecycle.access_chain import NO_JOB
 from paperseal.core.lifecycle.commands import Tick
 from paperseal.infra.kafka.consumers import poll_batch, position_of
 from paperseal.infra.kafka.topics import home_partition
@@ -154,7 +155,8 @@ class Ledger:
         partition, state, sender = served.partition, served.partition.state, self._clients.sender
         entries = partition.commit()
         count_committed(state, entries)
-        self._dispatcher.observe(state.jobs[job] for job in dict.fromkeys(entry.event.job for entry in entries))
+        moved = dict.fromkeys(entry.event.job for entry in entries)
+        self._dispatcher.observe(state.jobs[job] for job in moved if job != NO_JOB)
         sent = [sender.send("receipts", partition.number, each, key=each.tenant) for each in state.receipts]
         state.receipts.clear()
         for stop in state.stops:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from paperseal.core.lifecycle.access_chain import AccessChain
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.record import Record
 
@@ -38,6 +39,7 @@ class Snapshot(Record):
     answered: int = -1
     now_ms: int = 0
     tenant_events: dict[str, int] = Field(default_factory=dict)
+    access_chains: dict[str, AccessChain] = Field(default_factory=dict)
     halted: tuple[str, ...] = ()
     # For a tenant that a record has halted, that record's offset. The snapshot lacks its events from there on.
     halted_at: dict[str, int] = Field(default_factory=dict)

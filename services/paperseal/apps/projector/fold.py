@@ -8,7 +8,7 @@ from confluent_kafka import Message
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from paperseal.core.lifecycle.backlog import Backlog
-from paperseal.core.lifecycle.events import Closed, Erased, Event, Expired, Published, Received
+from paperseal.core.lifecycle.events import AccessesLogged, Closed, Erased, Event, Expired, Published, Received
 from paperseal.core.lifecycle.evolve import BrokenHistory, evolve
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.lifecycle.retention import expiries
@@ -90,8 +90,9 @@ class ViewUpdate:
         try:
             if event.tenant_seq != log.tree.size:
                 return self._expect_known(entry)
-            before = self.jobs.get(event.job) or self._before.setdefault(event.job, self._stored(event))
-            self.jobs[event.job] = evolve(before, event, entry.hash)
+            if not isinstance(event.body, AccessesLogged):
+                before = self.jobs.get(event.job) or self._before.setdefault(event.job, self._stored(event))
+                self.jobs[event.job] = evolve(before, event, entry.hash)
         except BrokenHistory as error:
             return self.halt(event.tenant, offset, str(error))
         if column := _MARKS.get(type(event.body)):
@@ -189,6 +190,7 @@ def _row(job: Job) -> dict[str, Any]:
         "settled": job.settled,
         "awaits_manifest": job.sealed_events is not None and job.manifest_sha256 is None,
         "reference_sha256": job.request.reference_sha256 if job.has("originals") else None,
+        "upstream_key": job.request.upstream_key,
         "updated_ms": job.updated_ms,
         "expires_ms": min(expiries(job).values(), default=None),
         "backlog_pages": backlog.pages,

@@ -55,7 +55,17 @@ class Command(Tagged):
     lease: events.Lease | None = None
     # How many events the job had when the sender looked. It stops an old request from acting a second time.
     seen_events: int | None = None
-    body: Submit | Claim | Renew | Fail | events.TaskResult | RecordManifest | Request | events.Expired
+    body: (
+        Submit
+        | Claim
+        | Renew
+        | Fail
+        | events.TaskResult
+        | RecordManifest
+        | Request
+        | events.Expired
+        | events.AccessesLogged
+    )
 
 
 class Tick(Body):
@@ -81,7 +91,7 @@ def may_send(role: str, command: Command) -> bool:
             return command.lease is not None and command.lease.stage == role
         case RecordManifest():
             return role == "projector"
-        case events.Expired():
+        case events.Expired() | events.AccessesLogged():
             return role == "janitor"
         case body if type(body) in _RESULT_STAGE:
             return command.lease is not None and command.lease.stage == role == _RESULT_STAGE[type(body)]

@@ -39,6 +39,8 @@ class Received(Body):
     consent: bool
     options: SignedOptions
     policy: SignedPolicy
+    # The id of the key with which an upstream producer signed the submission. None over HTTP, and in format 1.
+    upstream_key: Digest | None = None
 
     def require_known_settings(self) -> None:
         """Raises TooNew. A service calls it before it acts, so that it never ignores what a job asked for."""
@@ -194,6 +196,15 @@ class Expired(Body):
     content: Content
 
 
+class AccessesLogged(Body):
+    """A batch of the tenant's access log, all of one day in UTC. It belongs to no job."""
+
+    kind = "accesses_logged"
+    day: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+    entries: Annotated[int, Field(gt=0, lt=2**31)]
+    batch_sha256: Digest
+
+
 TaskResult = Accepted | PagesRead | Validated | ReviewRequested | OutputStored
 Change = (
     Received
@@ -213,6 +224,7 @@ Change = (
     | Released
     | Erased
     | Expired
+    | AccessesLogged
 )
 
 

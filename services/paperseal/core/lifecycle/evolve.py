@@ -17,7 +17,7 @@ class BrokenHistory(PapersealError):
 def is_legal(job: Job, change: ev.Change, lease: ev.Lease | None, actor: str) -> bool:
     holder = lease is not None and job.is_leased_to(lease)
     match change:
-        case ev.Received():
+        case ev.Received() | ev.AccessesLogged():
             return False
         case ev.Leased():
             attempt = job.attempt_at(lease) if lease else None
@@ -163,7 +163,7 @@ def _changed(job: Job, event: ev.Event) -> Job:
             return replace(job, erased=True)
         case ev.Expired():
             return replace(job, expired=(*job.expired, change.content))
-        case ev.Received():
+        case ev.Received() | ev.AccessesLogged():
             raise AssertionError("never legal for a job that exists")
         case _:
             assert_never(change)

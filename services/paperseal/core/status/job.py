@@ -40,6 +40,8 @@ class JobStatus(BaseModel):
     faults: tuple[Fault, ...] = ()
     faulty_input: int | None = None
     submitter: str | None = None
+    # The id of the key that signed it, if it came on `intake`.
+    upstream_key: str | None = None
     submitted: datetime | None = None
     updated: datetime | None = None
     options: Options | None = None
@@ -85,6 +87,7 @@ class JobStatus(BaseModel):
             faults=_faults_of(job),
             faulty_input=job.faulty_input,
             submitter=job.submitter,
+            upstream_key=job.request.upstream_key,
             submitted=datetime.fromtimestamp(job.request.submitted_ms / 1000, UTC),
             updated=datetime.fromtimestamp(job.updated_ms / 1000, UTC),
             options=job.options,

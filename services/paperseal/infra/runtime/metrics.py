@@ -44,6 +44,12 @@ removed_objects = Counter("paperseal_removed_objects", "Objects that the janitor
 
 projector_lag = Gauge("paperseal_projector_lag_seconds", "Age of the event that was last folded; 0 when idle")
 checkpoint_time = Gauge("paperseal_checkpoint_timestamp_seconds", "When the latest checkpoint is dated", ["tenant"])
+witnessed_time = Gauge(
+    "paperseal_witnessed_timestamp_seconds", "When a witness last cosigned the log; 0 if never", ["tenant", "witness"]
+)
+witness_failures = Counter(
+    "paperseal_witness_failures", "Checkpoints that a witness did not cosign", ["witness", "why"]
+)
 dead_letters = Gauge("paperseal_dead_letters", "Jobs that wait for a replay", ["tenant"])
 overdue = Gauge("paperseal_progress_overdue_seconds", "How long a loop of this service is overdue; 0 when well")
 webhook_attempts = Counter("paperseal_webhook_attempts", "Attempts to deliver a webhook", ["tenant", "outcome"])

@@ -55,6 +55,8 @@ class Settings(Environment):
 
     policy_file: Path = _in_home("policy.toml")
     trust_file: Path = _in_home("trust.json")
+    # Need not exist.
+    witnesses_file: Path = _in_home("witnesses.toml")
     tokens_file: Path = _in_home("tokens.json")
     keys_dir: Path = _in_home("keys")
     content_key_file: Path = Field(default_factory=lambda settings: settings["keys_dir"] / "content.key")
@@ -82,6 +84,7 @@ class Settings(Environment):
     timestamp_url: str | None = None
     scratch_expiry_s: PositiveInt = 120
     upload_expiry_s: PositiveInt = 86_400
+    access_log_interval_s: PositiveInt = 30
     janitor_interval_s: PositiveInt = 300
 
     @field_validator("kafka_password")

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from paperseal.core.lifecycle.access_chain import NO_JOB
 from paperseal.core.lifecycle.backlog import Backlog
 from paperseal.core.lifecycle.evolve import evolve
 from paperseal.core.lifecycle.job import Job, State
@@ -56,6 +57,7 @@ def jobs_page(
     reference_digests: Collection[str] = (),
     file_sha256: str | None = None,
     id_prefix: str | None = None,
+    upstream_key: str | None = None,
 ) -> list[tuple[int, Job]]:
     """Each job comes with the cursor that continues after it."""
     # A few jobs are best found by their own index, but SQLite would sooner walk all of the tenant's in order. No index
@@ -71,6 +73,8 @@ def jobs_page(
         query = query.where(jobs.c.reference_sha256.in_(reference_digests))
     if id_prefix:
         query = query.where(jobs.c.job.between(id_prefix.ljust(32, "0"), id_prefix.ljust(32, "f")))
+    if upstream_key:
+        query = query.where(jobs.c.upstream_key.startswith(upstream_key))
     if file_sha256:
         query = query.where(jobs.c.job.in_(select(files.c.job).where(files.c.sha256 == file_sha256)))
     rows = db.execute(query.order_by(jobs.c.first_seq if oldest_first else jobs.c.first_seq.desc()).limit(limit))
@@ -106,6 +110,13 @@ def backlog(db: Connection, tenant: str) -> tuple[Backlog, int | None]:
 
 def envelopes_of_job(db: Connection, tenant: str, job_id: str) -> list[Envelope]:
     return [Envelope(EVENT_TYPE, *row) for row in db.execute(_ENVELOPES_OF_JOB, {"tenant": tenant, "job": job_id})]
+
+
+def last_access_batch(db: Connection, tenant: str) -> Entry | None:
+    """The latest event that binds a batch of the access log."""
+    query = _ENVELOPES_OF_JOB.order_by(None).order_by(events.c.tenant_seq.desc()).limit(1)
+    row = db.execute(query, {"tenant": tenant, "job": NO_JOB}).first()
+    return Entry.of(Envelope(EVENT_TYPE, *row)) if row else None
 
 
 def envelopes(db: Connection, tenant: str, start: int, end: int) -> list[Envelope]:

@@ -77,6 +77,7 @@ jobs = Table(
     Column("backlog_fan_out", Integer, nullable=False),
     Column("folded", Text, nullable=False),
     Column("manifest", LargeBinary),
+    Column("upstream_key", String),
     Index("jobs_in_order", "tenant", "first_seq"),
     Index("jobs_by_state", "state", "tenant", "first_seq"),
     Index("jobs_by_reference", "reference_sha256"),

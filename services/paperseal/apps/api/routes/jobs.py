@@ -34,6 +34,9 @@ def list_jobs(
     reference: Annotated[str | None, Query(max_length=MAX_REFERENCE_LENGTH)] = None,
     sha256: Annotated[str | None, Query(pattern=r"^[0-9a-fA-F]{64}$", description="Of an input or an output")] = None,
     id_prefix: Annotated[str | None, Query(pattern=r"^[0-9a-f]{8,32}$", description="The start of an id")] = None,
+    upstream_key: Annotated[
+        str | None, Query(pattern=r"^[0-9a-f]{8,64}$", description="The id of the key that submitted it, or its start")
+    ] = None,
     order: Literal["newest", "oldest"] = "newest",
     after: Annotated[int | None, Query(ge=0, lt=2**53)] = None,
     limit: Limit = 50,
@@ -50,6 +53,7 @@ def list_jobs(
             reference_digests=() if reference is None else api.reference_digests(caller.tenant, reference.strip()),
             file_sha256=sha256 and sha256.lower(),
             id_prefix=id_prefix,
+            upstream_key=upstream_key,
         )
     following = found[limit - 1][0] if len(found) > limit else None
     return JobPage(jobs=[JobStatus.of(job) for _, job in found[:limit]], next=following)
