@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from paperseal.client.errors import ApiError, Refused, StillWaiting
 from paperseal.client.http import Client
+from paperseal.core.forms.output import FieldValue, FormCopy
 from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
 from paperseal.core.pages import Page, Word
 from paperseal.core.reasons import Reason
 from paperseal.core.review.corrections import Correction
 from paperseal.core.review.decisions import Review
+from paperseal.core.status.forms import FormAdded, FormStatus, FormSummary
 from paperseal.core.status.job import Explanation, Fault, JobStatus, Submitted
 from paperseal.core.status.left_out import LeftOut
 from paperseal.core.submission import Receipt
@@ -26,6 +28,11 @@ __all__ = [
     "Correction",
     "Explanation",
     "Fault",
+    "FieldValue",
+    "FormAdded",
+    "FormCopy",
+    "FormStatus",
+    "FormSummary",
     "IntakeClient",
     "JobStatus",
     "LeftOut",

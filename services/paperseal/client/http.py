@@ -11,11 +11,12 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
 from urllib.parse import urlsplit
 
 import httpx
-from pydantic import BaseModel, ValidationError
 
 from paperseal.client.errors import ApiError, StillWaiting
 from paperseal.client.folders import unpack_bundle, write_draft
+from paperseal.client.forms import FormsClient
 from paperseal.client.paths import AnyPath, Files, as_paths, name_of
+from paperseal.client.responses import checked, parsed
 from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
 from paperseal.core.pages import Page
@@ -23,17 +24,16 @@ from paperseal.core.review.corrections import Correction
 from paperseal.core.review.decisions import Approval, Rejection, Review
 from paperseal.core.status.job import Explanation, JobPage, JobStatus, Submitted
 from paperseal.core.submission import Details, Receipt
-from paperseal.errors import TooNew, UserError
+from paperseal.errors import UserError
 
 if TYPE_CHECKING:
     from paperseal.evidence.verify import Verified
 
 T = TypeVar("T")
-M = TypeVar("M", bound=BaseModel)
 Action = Literal["cancel", "replay", "erase", "hold", "release"]
 
 
-class Client:
+class Client(FormsClient):
     def __init__(self, url: str, token: str, *, patience_s: float = 120) -> None:
         """`patience_s` is how long it rides through an outage. It waits out a full backlog for ten times as long."""
         self._patience_s = patience_s
@@ -80,13 +80,13 @@ class Client:
                 parts = [
                     ("file", (name_of(p), held.enter_context(p.open("rb")), "application/octet-stream")) for p in files
                 ]
-                return _checked(self._http.post("/v1/jobs", data=fields, files=parts, headers=headers))
+                return checked(self._http.post("/v1/jobs", data=fields, files=parts, headers=headers))
 
-        return _parsed(Submitted, self._patiently(attempt))
+        return parsed(Submitted, self._patiently(attempt))
 
     def status(self, job_id: str | JobStatus, *, wait_s: float = 0) -> JobStatus:
         job_id = job_id.job_id if isinstance(job_id, JobStatus) else job_id
-        return _parsed(JobStatus, self.request("GET", f"/v1/jobs/{job_id}", params={"wait": wait_s}))
+        return parsed(JobStatus, self.request("GET", f"/v1/jobs/{job_id}", params={"wait": wait_s}))
 
     def wait(self, job: str | JobStatus | Receipt, *, timeout_s: float | None = None) -> JobStatus:
         """Until nothing more will happen unless a person acts. `job` is an id, a status or a receipt."""
@@ -105,7 +105,7 @@ class Client:
         query: dict[str, Any] = {"state": state and str(state), "reference": reference, "sha256": sha256, "limit": 100}
         while True:
             given = {name: value for name, value in query.items() if value is not None}
-            page = _parsed(JobPage, self.request("GET", "/v1/jobs", params=given))
+            page = parsed(JobPage, self.request("GET", "/v1/jobs", params=given))
             yield from page.jobs
             if page.next is None:
                 return
@@ -116,7 +116,7 @@ class Client:
         search: dict[str, Any] = {"text": text, "state": state and str(state), "limit": 100}
         given: set[str] = set()
         while True:
-            page = _parsed(JobPage, self.request("POST", "/v1/jobs/search", json=search))
+            page = parsed(JobPage, self.request("POST", "/v1/jobs/search", json=search))
             yield from (job for job in page.jobs if job.job_id not in given)
             given.update(job.job_id for job in page.jobs)
             if page.next is None:
@@ -127,7 +127,7 @@ class Client:
         """The whole id of the one job whose id begins so."""
         if len(prefix) == 32:
             return prefix
-        found = _parsed(JobPage, self.request("GET", "/v1/jobs", params={"id_prefix": prefix, "limit": 5})).jobs
+        found = parsed(JobPage, self.request("GET", "/v1/jobs", params={"id_prefix": prefix, "limit": 5})).jobs
         if not found:
             raise ApiError(404, "no_such_job", f"This tenant has no job whose id begins with {prefix}.")
         if len(found) > 1:
@@ -135,7 +135,7 @@ class Client:
         return found[0].job_id
 
     def explain(self, job_id: str) -> Explanation:
-        return _parsed(Explanation, self.request("GET", f"/v1/jobs/{job_id}/explanation"))
+        return parsed(Explanation, self.request("GET", f"/v1/jobs/{job_id}/explanation"))
 
     def act(self, job_id: str, action: Action) -> JobStatus:
         if action not in get_args(Action):
@@ -145,18 +145,18 @@ class Client:
             raise ApiError(
                 202, "not_recorded_yet", f"The {action} is asked for, but not recorded yet. Check the job later."
             )
-        return _parsed(JobStatus, response)
+        return parsed(JobStatus, response)
 
     def details(self, job_id: str) -> Details:
         """The job's reference and file names."""
-        return _parsed(Details, self.request("GET", f"/v1/jobs/{job_id}/details"))
+        return parsed(Details, self.request("GET", f"/v1/jobs/{job_id}/details"))
 
     def review(self, job_id: str) -> Review:
-        return _parsed(Review, self.request("GET", f"/v1/jobs/{job_id}/review"))
+        return parsed(Review, self.request("GET", f"/v1/jobs/{job_id}/review"))
 
     def page(self, job_id: str, position: int) -> Page:
         """The machine's words for one page of a job under review, counted from 0."""
-        return _parsed(Page, self.request("GET", f"/v1/jobs/{job_id}/pages/{position}"))
+        return parsed(Page, self.request("GET", f"/v1/jobs/{job_id}/pages/{position}"))
 
     def approve(self, job_id: str, draft_sha256: str, corrections: Sequence[Correction] = ()) -> JobStatus:
         return self._decide(job_id, "approve", Approval(draft_sha256=draft_sha256, corrections=tuple(corrections)))
@@ -194,23 +194,23 @@ class Client:
             file.seek(0)
             file.truncate()
             with self._http.stream("GET", path) as response:
-                file.writelines(_checked(response).iter_bytes())
+                file.writelines(checked(response).iter_bytes())
 
         self._patiently(attempt)
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
-        return self._patiently(lambda: _checked(self._http.request(method, path, **arguments)))
+        return self._patiently(lambda: checked(self._http.request(method, path, **arguments)))
 
     def _decide(self, job_id: str, verb: str, decision: Approval | Rejection) -> JobStatus:
         """Asks again while the ledger has not answered, because until then another's decision can still win."""
 
         def attempt() -> httpx.Response:
-            response = _checked(self._http.post(f"/v1/jobs/{job_id}/{verb}", json=decision.model_dump(mode="json")))
+            response = checked(self._http.post(f"/v1/jobs/{job_id}/{verb}", json=decision.model_dump(mode="json")))
             if response.status_code == 202:
                 raise ApiError(202, "not_recorded_yet", "The decision was sent, but it is not yet recorded.", 0.5)
             return response
 
-        return _parsed(JobStatus, self._patiently(attempt))
+        return parsed(JobStatus, self._patiently(attempt))
 
     def _once_visible(self, receipt: Receipt, deadline: float) -> str:
         """A receipt can overtake the views, and the API knows a job from `intake` only through them."""
@@ -238,28 +238,3 @@ class Client:
             if failure.retry_after_s is None or time.monotonic() - started + failure.retry_after_s > patience_s:
                 raise failure
             time.sleep(failure.retry_after_s)
-
-
-def _parsed(model: type[M], response: httpx.Response) -> M:
-    """A later release's answers have more fields, which this one does without."""
-    try:
-        return model.model_validate_json(response.content, extra="ignore")
-    except ValidationError as error:
-        if error.errors()[0]["type"] == "json_invalid":
-            raise ApiError(response.status_code, "http_error", _not_ours(response)) from None
-        raise TooNew("The server's answer") from None
-
-
-def _not_ours(response: httpx.Response) -> str:
-    return f"{response.url.host} answered {response.status_code}. Is it paperseal's address?"
-
-
-def _checked(response: httpx.Response) -> httpx.Response:
-    if response.is_success:
-        return response
-    response.read()
-    problem = response.json() if response.headers.get("content-type") == "application/problem+json" else {}
-    asked = response.headers.get("retry-after", "")
-    retry_after_s = (float(asked) if asked.isdecimal() else 1) if response.status_code in (429, 502, 503, 504) else None
-    detail = problem.get("detail", _not_ours(response))
-    raise ApiError(response.status_code, problem.get("code", "http_error"), detail, retry_after_s)

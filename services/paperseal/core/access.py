@@ -19,13 +19,14 @@ class Right(StrEnum):
     REVIEW = "review jobs"
     OPERATE = "replay, hold or erase jobs"
     MANAGE_WEBHOOKS = "manage webhooks"
+    MANAGE_FORMS = "manage forms"
     AUDIT = "export the logs"
 
 
 RIGHTS: dict[UserRole, set[Right]] = {
     "submitter": {Right.SEE_JOBS, Right.SUBMIT, Right.READ_CONTENT, Right.CANCEL},
     "reviewer": {Right.SEE_JOBS, Right.READ_CONTENT, Right.REVIEW},
-    "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE, Right.MANAGE_WEBHOOKS},
+    "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE, Right.MANAGE_WEBHOOKS, Right.MANAGE_FORMS},
     "auditor": {Right.SEE_JOBS, Right.AUDIT},
 }
 

@@ -22,9 +22,10 @@ def plain_identity(submission: Submission) -> Identity:
     asked = [tenant, [each.sha256 for each in submission.inputs], submission.options.model_dump(mode="json")]
     # With the caller's reference in it, one file sent for two cases makes two jobs that can both be found.
     request = digest(canonical([*asked, submission.reference_sha256]))
-    return Identity(
-        digest(f"{tenant} key {key}".encode() if key else f"{tenant} request {request}".encode())[:32], request
-    )
+    # A file that is sent again after a form was registered is to be read again. A key still names its first job.
+    forms = f" forms {submission.forms_sha256}" if submission.forms_sha256 else ""
+    named = f"{tenant} key {key}" if key else f"{tenant} request {request}{forms}"
+    return Identity(digest(named.encode())[:32], request)
 
 
 def has_callers_words(submission: Submission) -> bool:

@@ -39,6 +39,8 @@ class Submission(Record):
     details: Upload | None = None
     # Only the api sets it: the key of its encrypted uploads, sealed with the job's own.
     upload_key: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{139}=$")] | None = None
+    # Only the api sets it: the register of forms that was in force when it promised the job.
+    forms_sha256: Digest | None = None
 
     @property
     def uploads(self) -> tuple[Upload, ...]:

@@ -46,6 +46,8 @@ def statement(job: Job, entries: Sequence[Entry]) -> bytes:
     }
     if job.request.upstream_key:
         predicate["upstreamKey"] = job.request.upstream_key
+    if job.request.forms_sha256:
+        predicate["forms"] = {"registerSha256": job.request.forms_sha256, "read": _forms(job) if published else []}
     subjects = _inputs(job) + (_outputs(job) if published else [])
     body = {"subject": subjects, "predicateType": PREDICATE_TYPE, "predicate": predicate}
     return canonical({"_type": "https://in-toto.io/Statement/v1"} | body)
@@ -85,6 +87,14 @@ def _outputs(job: Job) -> list[dict[str, Any]]:
         for index, files in sorted(job.outputs.items())
         for file in files
     ]
+
+
+def _forms(job: Job) -> list[dict[str, Any]]:
+    outputs: dict[ev.FormVersion, list[int]] = {}
+    for index, files in sorted(job.outputs.items()):
+        for form in (form for file in files for form in file.forms):
+            outputs.setdefault(form, []).append(index)
+    return [{"name": form.name, "version": form.version, "outputs": found} for form, found in outputs.items()]
 
 
 def _engines(job: Job, events: Sequence[ev.Event]) -> list[dict[str, Any]]:

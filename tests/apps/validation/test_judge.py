@@ -32,7 +32,7 @@ def verdict(pages, *, count=None, order=None, draw=99, **request):
     while history.job(job_id).stage != "validation":
         history.do_task(job_id, pages=count or len(pages))
     read = [ReadPage(input=0, index=index, page=page) for index, page in zip(order or range(9), pages, strict=False)]
-    found = judge(task_for(history.job(job_id), 0), read, draw=draw)
+    found = judge(task_for(history.job(job_id), 0), read, draw=draw, definitions={}.__getitem__)
     return "validated" if isinstance(found, Validated) else found.reason
 
 

@@ -22,6 +22,7 @@ from paperseal.infra.kafka.signed import sender_of
 from paperseal.infra.runtime import metrics
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.storage.content import ContentStore
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.storage.inbox import Inbox
 from paperseal.infra.storage.requests import bind_key, identify
 
@@ -33,6 +34,7 @@ class Intake:
         self._service = service
         self._sender = sender
         self._store = store
+        self._forms = FormStore(store)
         self._framing = Framing()
         self.joined = threading.Event()
 
@@ -102,6 +104,10 @@ class Intake:
         policies = self._service.policy()
         policy = policies.tenants.get(submission.tenant)
         refusal = check_submission(submission, policy) if policy else Reason.UNKNOWN_TENANT
+        if key.role != "api":
+            # By the broker's time, so that a record which is read twice makes one job.
+            register = self._forms.register_at(submission.tenant, message.timestamp()[1])
+            submission = submission.model_copy(update={"forms_sha256": register.sha256})
         identity, naming = identify(self._store, submission), self._store.naming
         # The api has already promised its jobs, so even a refused one must get a history and a status.
         if key.role != "api" and (refusal := refusal or self._conflict(submission, identity)):
@@ -119,6 +125,7 @@ class Intake:
             options=SignedOptions.of(submission.options),
             policy=SignedPolicy.of(policy or policies.defaults),
             upstream_key=None if key.role == "api" else key.keyid,
+            forms_sha256=submission.forms_sha256,
         )
         partition, offset = position_of(message)
         inputs = tuple(each.sha256 for each in submission.inputs)

@@ -14,7 +14,10 @@ from paperseal.apps.api.console import serving as console
 from paperseal.apps.api.context import Context
 from paperseal.apps.api.routes import (
     actions,
+    blanks,
     downloads,
+    form_export,
+    forms,
     jobs,
     review,
     saved_work,
@@ -47,7 +50,7 @@ def create_app(context: Context) -> FastAPI:
     app.add_middleware(_SafeHeaders)
     problems.install(app)
     about_jobs = (submit, upload_rules, jobs, search, actions, review, saved_work, downloads)
-    for module in (*about_jobs, transparency_log, webhooks, sign_in):
+    for module in (*about_jobs, forms, blanks, form_export, transparency_log, webhooks, sign_in):
         app.include_router(module.router)
     console.install(app)
     return app

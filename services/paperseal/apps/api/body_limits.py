@@ -1,12 +1,14 @@
 """Bounds what a request's body can cost. FastAPI reads a JSON body whole, and before it checks the token."""
 
 import asyncio
+import re
 import time
 
 from fastapi import HTTPException
 from pydantic import PositiveFloat
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from paperseal.core.status.forms import MAX_FILE_BYTES
 from paperseal.infra.runtime.environment import Environment, load
 
 MAX_JSON_BYTES = 64_000
@@ -30,14 +32,20 @@ class BodyLimits:
         path = scope.get("path", "")
         if scope["type"] == "http":
             receive = _moving(receive, self._patience_s)
-        # An upload is streamed, and has limits of its own.
-        if path != "/v1/jobs":
+        # A job's upload is streamed, and has limits of its own.
+        if path == "/v1/blanks":
+            receive = _bounded(receive, MAX_FILE_BYTES, max_marks=MAX_FILE_BYTES)
+        elif re.fullmatch(r"/v1/forms/[^/]+/trial", path):
+            receive = _bounded(receive, MAX_FILE_BYTES * 4 // 3 + MAX_CORRECTIONS_BYTES)
+        elif path.startswith("/v1/forms/"):
+            receive = _bounded(receive, MAX_CORRECTIONS_BYTES)
+        elif path != "/v1/jobs":
             corrects = path.endswith(("/approve", "/review/saved"))
             receive = _bounded(receive, MAX_CORRECTIONS_BYTES if corrects else MAX_JSON_BYTES)
         await self._app(scope, receive, send)
 
 
-def _bounded(receive: Receive, max_bytes: int) -> Receive:
+def _bounded(receive: Receive, max_bytes: int, *, max_marks: int = _MAX_MARKS) -> Receive:
     size = marks = 0
 
     async def counted() -> Message:
@@ -47,8 +55,8 @@ def _bounded(receive: Receive, max_bytes: int) -> Receive:
         size, marks = size + len(body), marks + sum(map(body.count, _MARKS))
         if size > max_bytes:
             raise HTTPException(413, f"The body is larger than {max_bytes:,} bytes.")
-        if marks > _MAX_MARKS:
-            raise HTTPException(413, f"The body has more than {_MAX_MARKS:,} commas and brackets.")
+        if marks > max_marks:
+            raise HTTPException(413, f"The body has more than {max_marks:,} commas and brackets.")
         return message
 
     return counted

@@ -20,6 +20,7 @@ from paperseal.infra.runtime.config_files import Watched, read_tokens
 from paperseal.infra.runtime.environment import load
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.storage.content import ContentStore
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.storage.requests import is_known
 from paperseal.infra.views import queries
 from paperseal.infra.views.database import connect
@@ -36,6 +37,7 @@ class Context:
         self.tokens = Watched(settings.tokens_file, read_tokens)
         self.content = ContentStore(settings)
         self.objects = self.content.objects
+        self.forms = FormStore(self.content)
         self.sessions = Sessions(service.signer, self.tokens, self.objects)
         self.destinations = load(WebhookSettings).destinations
         self.views = connect(settings.database_url)
@@ -116,3 +118,4 @@ Reviewer = Annotated[Caller, Depends(_caller_who_may(Right.REVIEW))]
 Operator = Annotated[Caller, Depends(_caller_who_may(Right.OPERATE))]
 Auditor = Annotated[Caller, Depends(_caller_who_may(Right.AUDIT))]
 WebhookManager = Annotated[Caller, Depends(_caller_who_may(Right.MANAGE_WEBHOOKS))]
+FormManager = Annotated[Caller, Depends(_caller_who_may(Right.MANAGE_FORMS))]

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from paperseal.apps.api.mistakes import first_mistake
+from paperseal.core.forms.definition import BadForm
 from paperseal.core.lifecycle.backlog import RETRY_AFTER_S
 from paperseal.core.reasons import Failure, Reason
 from paperseal.errors import PapersealError, TooNew
@@ -75,6 +76,8 @@ def as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
+        case BadForm():
+            return Problem(422, "invalid_form", str(error))
         case RequestValidationError():
             field, detail = first_mistake(error.errors())
             return Problem(422, "invalid_request", detail, field=field)
@@ -108,5 +111,5 @@ def install(app: FastAPI) -> None:
         return problem.response()
 
     known = (Problem, RequestValidationError, HTTPException, ClientDisconnect, Failure, KafkaException, BufferError)
-    for kind in (*known, TooNew, DBAPIError, Exception):
+    for kind in (*known, BadForm, TooNew, DBAPIError, Exception):
         app.add_exception_handler(kind, respond)

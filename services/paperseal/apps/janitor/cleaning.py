@@ -16,7 +16,7 @@ from paperseal.infra.storage.content import ContentStore, Item, JobContent, kind
 
 class Cleaner:
     def __init__(self, store: ContentStore, views: Engine, tenant: str) -> None:
-        self._store, self._views, self._tenant = store, views, tenant
+        self._store, self._views, self.tenant = store, views, tenant
         cursor = partial(Cursor, store.objects, views, tenant)
         self._removals, self._closed, self._received = cursor("removal_seq"), cursor("closed_seq"), cursor("first_seq")
 
@@ -30,7 +30,7 @@ class Cleaner:
 
     def sweep(self, *, before_ms: int) -> None:
         """With a time in the past, call it only while the views hold everything that was submitted by then."""
-        sweep_inbox(self._store, self._views, self._tenant, before_ms=before_ms)
+        sweep_inbox(self._store, self._views, self.tenant, before_ms=before_ms)
         # What failed attempts left. A closed job has no lease, and each is swept once.
         for job in self._closed.jobs():
             if (job.sealed_ms or 0) >= before_ms:
@@ -42,7 +42,7 @@ class Cleaner:
 
     def migrate(self) -> None:
         """Gives each job of the first release its keys, and encrypts its content. Call it once the views are whole."""
-        objects, done = self._store.objects, layout.janitor_cursor(self._tenant, layout.MIGRATED)
+        objects, done = self._store.objects, layout.janitor_cursor(self.tenant, layout.MIGRATED)
         if objects.exists(done):
             return
         for job in self._received.jobs():
@@ -51,7 +51,7 @@ class Cleaner:
             content.encrypt_plain_items()
             if not content.has_keys():
                 content.key("originals")
-        for folder in layout.former_marks(self._tenant):
+        for folder in layout.former_marks(self.tenant):
             for each in list(objects.list(folder)):
                 objects.delete(each.key)
         objects.put(done, b"")

@@ -7,6 +7,7 @@ from confluent_kafka import KafkaException
 from sqlalchemy.exc import DBAPIError
 
 from paperseal.apps.janitor.cleaning import Cleaner
+from paperseal.apps.janitor.forms import sweep_blanks, sweep_errands
 from paperseal.core.lifecycle.commands import Command
 from paperseal.core.lifecycle.events import Expired
 from paperseal.core.lifecycle.retention import expiries
@@ -15,6 +16,7 @@ from paperseal.infra.kafka.sender import Sender
 from paperseal.infra.runtime import metrics
 from paperseal.infra.runtime.service_context import ServiceContext, now_ms
 from paperseal.infra.storage.content import ContentStore
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.views import queries
 from paperseal.infra.views.database import connect
 from paperseal.infra.views.pipeline_lag import PipelineLag
@@ -54,6 +56,7 @@ class Janitor:
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
         self._content = ContentStore(service.settings)
+        self._forms = FormStore(self._content)
         self._views = connect(service.settings.database_url)
         self._sender = Sender(service.settings, service.signer)
         self._cleaners: dict[str, Cleaner] = {}
@@ -71,12 +74,18 @@ class Janitor:
         """The views can say that nothing refers to an object only once they hold everything that was submitted."""
         # The uploads of a job that is in the views need no such wait, which one halted tenant can make endless.
         self._for_each_tenant(lambda cleaner: cleaner.sweep(before_ms=0))
+        sweep_errands(self._content, now_ms())
         started_ms, lag = now_ms(), PipelineLag(self._service.settings, self._views, group="janitor")
         if not lag.catches_up(within_s=CATCH_UP_S, stopping=self._service.stopping):
             return False
         before_ms = started_ms - self._service.settings.upload_expiry_s * 1000
         migrated = self._for_each_tenant(Cleaner.migrate)
-        return self._for_each_tenant(lambda cleaner: cleaner.sweep(before_ms=before_ms)) and migrated
+
+        def sweep(cleaner: Cleaner) -> None:
+            cleaner.sweep(before_ms=before_ms)
+            sweep_blanks(self._forms, self._views, cleaner.tenant, before_ms=before_ms)
+
+        return self._for_each_tenant(sweep) and migrated
 
     def close(self) -> None:
         self._sender.close()

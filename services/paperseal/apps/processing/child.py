@@ -1,8 +1,11 @@
 """Runs in a child process, with an engine that stays warm."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
+from paperseal.core.pages import Page
+from paperseal.documents.inputs.inspection import inspect
 from paperseal.documents.reading.reader import Reader
 
 
@@ -11,11 +14,25 @@ class PageReader:
         self._reader = reader
 
     def __call__(self, request: dict[str, Any]) -> Any:
-        path, index, languages = Path(request.pop("path")), request.pop("index"), tuple(request.pop("languages"))
-        return self._reader.read(path, index, languages=languages, **request).model_dump(mode="json")
+        works: dict[str, Callable[..., Any]] = {"read": self._read, "inspect": _inspect, "draw": _draw}
+        return works[request.pop("work", "read")](Path(request.pop("path")), **request)
+
+    def _read(self, path: Path, *, index: int, languages: list[str], forms: str | None = None, **how: Any) -> Any:
+        return self._reader.read(path, index, languages=tuple(languages), **how).model_dump(mode="json")
 
     def close(self) -> None:
         self._reader.close_input()
+
+
+def _inspect(path: Path, **limits: int) -> Any:
+    return inspect(path, **limits).model_dump(mode="json")
+
+
+def _draw(path: Path, *, index: int, page: dict[str, Any], picture: str) -> None:
+    from paperseal.documents.output.preview import preview
+
+    as_it_is = {"turn": 0, "words": (), "confidence": 100, "blank": False, "separator": False, "unread": False}
+    Path(picture).write_bytes(preview(path, index, Page.model_validate(page | as_it_is | {"engine": None})))
 
 
 def start(*, engine: Literal["tesserocr", "system"], models: str | None) -> PageReader:

@@ -1,11 +1,15 @@
+from functools import partial
 from pathlib import Path
 
 import structlog
 
+from paperseal.apps.processing.errands import Errands
 from paperseal.apps.processing.languages import keep_languages_announced
 from paperseal.apps.processing.replies import require_sound
+from paperseal.apps.processing.shelves import Shelves
+from paperseal.core.forms.definition import FormDefinition
 from paperseal.core.lifecycle.events import PagesRead
-from paperseal.core.lifecycle.tasks import ReadPage, Result
+from paperseal.core.lifecycle.tasks import ReadPage, Result, Task
 from paperseal.core.pages import Page
 from paperseal.core.plan import places_in
 from paperseal.core.reasons import Failure
@@ -14,6 +18,7 @@ from paperseal.documents.ocr.models import NO_MODELS, PINS, find_models
 from paperseal.documents.ocr.tessdata import find_tessdata
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.worker.runner import Runner
 from paperseal.infra.worker.sandbox import Needs, Sandbox
 from paperseal.infra.worker.task_context import TaskContext
@@ -25,7 +30,13 @@ def serve(service: ServiceContext) -> None:
         structlog.get_logger().warning("no_models", problem=NO_MODELS)
     keep_languages_announced(service, with_models=models is not None and service.settings.engine != "system")
     runner = Runner(service)
-    runner.serve(lambda: PageReading(service.settings, models))
+    forms = FormStore(runner.content)
+    shelves = Shelves(service.settings, forms)
+    errands = service.spawn(Errands(service, runner.content, reading_child(service.settings, models)).serve)
+    service.spawn(lambda: shelves.keep_swept(service.stopping))
+    runner.serve(lambda: PageReading(service.settings, models, forms, shelves))
+    errands.join(5)
+    shelves.close()
     runner.sender.close()
 
 
@@ -44,7 +55,8 @@ def reading_child(settings: Settings, models: Path | None) -> Sandbox:
 
 
 class PageReading:
-    def __init__(self, settings: Settings, models: Path | None) -> None:
+    def __init__(self, settings: Settings, models: Path | None, forms: FormStore, shelves: Shelves) -> None:
+        self._forms, self._shelves = forms, shelves
         self._sandbox = reading_child(settings, models)
 
     def warm(self) -> None:
@@ -54,7 +66,8 @@ class PageReading:
         self._sandbox.close()
 
     def run(self, context: TaskContext) -> PagesRead:
-        read = tuple(self._read(context, *place) for place in places_in(context.task.runs))
+        with self._shelves.of(context.task.tenant, context.task.request.forms_sha256) as shelf:
+            read = tuple(self._read(context, shelf, *place) for place in places_in(context.task.runs))
         engines = list(dict.fromkeys(each.page.engine for each in read if each.page.engine))
         return PagesRead(
             result_sha256=context.store("results", Result(pages=read).model_dump_json().encode()),
@@ -62,7 +75,7 @@ class PageReading:
             page_engines=tuple(engines.index(each.page.engine) if each.page.engine else -1 for each in read),
         )
 
-    def _read(self, context: TaskContext, input_index: int, index: int) -> ReadPage:
+    def _read(self, context: TaskContext, shelf: Path | None, input_index: int, index: int) -> ReadPage:
         options = context.task.options
         try:
             page = context.in_child(
@@ -70,12 +83,21 @@ class PageReading:
                 Page,
                 path=context.input_path(input_index),
                 index=index,
+                forms=shelf,
                 profile=options.profile,
                 languages=options.languages,
                 ocr=options.ocr,
                 find_separators=options.parsed_split == AtSeparators("barcode"),
                 max_pixels=context.task.policy.max_pixels,
             )
-            return ReadPage(input=input_index, index=index, page=require_sound(page))
+            return ReadPage(
+                input=input_index, index=index, page=require_sound(page, partial(self._in_force, context.task))
+            )
         except Failure as failure:
             raise Failure(failure.reason, input_index=input_index) from None
+
+    def _in_force(self, task: Task, version: str) -> FormDefinition | None:
+        register = task.request.forms_sha256
+        if register is None or version not in self._forms.versions_in_force(task.tenant, register):
+            return None
+        return self._forms.definition(task.tenant, version)

@@ -3,9 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from types import NoneType
 
+from paperseal.apps.publication.fields import write_fields
+from paperseal.core.forms.copies import FormPages
 from paperseal.core.lifecycle.events import OutputFile, OutputStored
 from paperseal.core.lifecycle.tasks import ReadPage, Result, Task
 from paperseal.core.outputs import Form, file_name
@@ -13,6 +16,7 @@ from paperseal.core.plan import places_in
 from paperseal.core.review.corrections import Correction, Corrections, corrected
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.worker.hatch import Wanted
 from paperseal.infra.worker.replies import MAX_REPLY_BYTES
 from paperseal.infra.worker.runner import Runner
@@ -24,12 +28,14 @@ _ASSEMBLED = (Form.PDF, Form.TEXT, Form.WORDS)
 
 def serve(service: ServiceContext) -> None:
     runner = Runner(service)
-    runner.serve(lambda: Publishing(service.settings))
+    forms = FormStore(runner.content)
+    runner.serve(lambda: Publishing(service.settings, forms))
     runner.sender.close()
 
 
 class Publishing:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, forms: FormStore) -> None:
+        self._forms = forms
         self._sandbox = Sandbox("paperseal.apps.publication.child", settings)
 
     def warm(self) -> None:
@@ -39,15 +45,20 @@ class Publishing:
         self._sandbox.close()
 
     def run(self, context: TaskContext) -> OutputStored:
-        listing = context.folder.new_path()
+        listing, fields = context.folder.new_path(), context.folder.new_path()
+        form_pages = FormPages(partial(self._forms.definition, context.task.tenant))
         made = {form: context.folder.new_path() for form in _ASSEMBLED}
         try:
-            inputs = _list_pages(context, listing)
+            inputs = _list_pages(context, listing, form_pages)
             wanted = {str(form): Wanted(path, _most_bytes(context.task)) for form, path in made.items()}
             context.in_child(self._sandbox, NoneType, listing=listing, inputs=inputs, **wanted)
             files = [_stage(context, form, context.task.task + 1, path) for form, path in made.items()]
+            if forms := write_fields(form_pages, fields, approved=context.task.approved):
+                files.append(
+                    _stage(context, Form.FIELDS, context.task.task + 1, fields).model_copy(update={"forms": forms})
+                )
         finally:
-            for path in (listing, *made.values()):
+            for path in (listing, fields, *made.values()):
                 path.unlink(missing_ok=True)
         # A searchable copy cannot keep a signature valid. A part of a split gets no original: it would hold other
         # people's pages.
@@ -72,12 +83,13 @@ def _most_bytes(task: Task) -> int:
     return 8 * sum(task.request.sizes_bytes) + a_page * sum(run.count for run in task.runs)
 
 
-def _list_pages(context: TaskContext, listing: Path) -> list[Path]:
+def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> list[Path]:
     """Returns the inputs that the pages come from. The listing names each by its place among them."""
     titles = _bookmark_titles(context)
     inputs: dict[int, int] = {}
     with listing.open("w") as file:
-        for read in _final_pages(context):
+        for position, read in enumerate(_final_pages(context)):
+            form_pages.add(position, read.page.form)
             entry = {"input": inputs.setdefault(read.input, len(inputs)), "index": read.index}
             page = {"bookmark": titles.pop(read.input, None), "page": read.page.model_dump(mode="json")}
             print(json.dumps(entry | page), file=file)

@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 
+from paperseal.apps.validation.forms import examine_copies
 from paperseal.core.fax import Header, header_of, missing_pages
+from paperseal.core.forms.copies import Definitions, FormPages
 from paperseal.core.lifecycle.events import Doubts, ReviewRequested, Validated
-from paperseal.core.lifecycle.tasks import ReadPage, Task
+from paperseal.core.lifecycle.tasks import ReadPage, Task, first_positions
 from paperseal.core.pages import Page
-from paperseal.core.plan import Plan, Run, make_plan, places, runs_of
+from paperseal.core.plan import Plan, Run, make_plan, places, places_in, runs_of
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.review.concerns import Concern
-from paperseal.core.review.draft import draft_digest
+from paperseal.core.review.draft import FieldCheck, draft_digest
 from paperseal.core.split import AtSeparators
 
 
@@ -42,6 +44,8 @@ class Doubt:
     doubtful: tuple[Run, ...]
     counts: Doubts
     concerns: tuple[Concern, ...]
+    # By the page's position.
+    field_checks: dict[int, list[FieldCheck]]
 
     def request(self, task: Task, previews_sha256: str) -> ReviewRequested:
         results = [result.sha256 for result in task.results]
@@ -56,12 +60,13 @@ class Doubt:
         )
 
 
-def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Doubt:
+def judge(task: Task, pages: Iterable[ReadPage], *, draw: int, definitions: Definitions) -> Validated | Doubt:
     """`draw` is a random number from 0 to 99, for sampling. A result that is not well formed raises Failure."""
     options, policy = task.options, task.policy
     counts = [document.pages for document in task.documents]
     expected = places(counts)
-    found = _examine(pages, expected, policy.review_below)
+    form_pages = FormPages(definitions)
+    found = _examine(pages, expected, policy.review_below, form_pages)
     plan = make_plan(counts, options.parsed_split, blank=found.blank, separators=found.separators)
     if len(plan.outputs) > policy.max_outputs:
         raise Failure(Reason.TOO_MANY_OUTPUTS)
@@ -71,7 +76,10 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
     unread, weak = found.unread & going_out, found.weak & going_out
     gaps = missing_pages(found.fax_headers, [index for index, _ in expected])
     broken_faxes = {each.page for each in gaps if each.page is not None}
-    doubtful = runs_of([expected[position] for position in sorted(unread | weak | broken_faxes)])
+    starts = first_positions(counts)
+    documents = ([starts[index] + page for index, page in places_in(output.runs)] for output in plan.outputs)
+    in_forms = examine_copies(copy for positions in documents for copy in form_pages.copies(positions))
+    doubtful = runs_of([expected[position] for position in sorted(unread | weak | broken_faxes | set(in_forms.checks))])
     lowest = min((score for position, score in found.confidence.items() if position in going_out), default=100)
     doubts = Doubts(
         words=sum(found.doubtful_words[position] for position in going_out),
@@ -79,7 +87,7 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
     )
     unseparated = isinstance(options.parsed_split, AtSeparators) and not plan.set_aside
 
-    named: list[Concern] = [] if options.skip_review else gaps
+    named: list[Concern] = [] if options.skip_review else [*gaps, *in_forms.concerns]
     reasons = {each.reason for each in named}
 
     grounds = {
@@ -88,6 +96,10 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
         Reason.UNEXPECTED_DOCUMENT_COUNT: options.expected_documents not in (None, len(plan.outputs)),
         Reason.NO_SEPARATOR: unseparated and options.expected_documents != 1,
         Reason.NO_TEXT: options.ocr and not going_out & found.with_text,
+        Reason.FORM_PAGE_MISSING: Reason.FORM_PAGE_MISSING in reasons,
+        Reason.REQUIRED_FIELD_EMPTY: Reason.REQUIRED_FIELD_EMPTY in reasons,
+        Reason.FIELD_RULE_BROKEN: Reason.FIELD_RULE_BROKEN in reasons,
+        Reason.DOUBTFUL_FIELD: Reason.DOUBTFUL_FIELD in reasons,
         Reason.UNREAD_CONTENT: bool(unread) and not options.skip_review,
         Reason.LOW_CONFIDENCE: bool(weak) and not options.skip_review,
         Reason.REVIEW_ASKED: options.review,
@@ -95,17 +107,20 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int) -> Validated | Do
         Reason.SAMPLED: draw < policy.review_sample_percent,
     }
     if reason := next((reason for reason, holds in grounds.items() if holds), None):
-        return Doubt(reason, plan, lowest, doubtful, doubts, tuple(named))
+        return Doubt(reason, plan, lowest, doubtful, doubts, tuple(named), dict(in_forms.checks))
     return Validated(plan=plan, lowest_confidence=lowest, unreviewed=doubtful, doubts=doubts)
 
 
-def _examine(pages: Iterable[ReadPage], expected: list[tuple[int, int]], review_below: int | None) -> _Findings:
+def _examine(
+    pages: Iterable[ReadPage], expected: list[tuple[int, int]], review_below: int | None, form_pages: FormPages
+) -> _Findings:
     found = _Findings()
     position = -1
     for position, read in enumerate(pages):
         page = read.page
         if position >= len(expected) or (read.input, read.index) != expected[position] or not _well_formed(page):
             raise Failure(Reason.MALFORMED_RESULT)
+        form_pages.add(position, page.form)
         if header := header_of(page):
             found.fax_headers[position] = header
         if page.separator or page.blank:

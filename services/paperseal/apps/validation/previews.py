@@ -8,7 +8,7 @@ from paperseal.apps.validation.judge import Doubt
 from paperseal.core.lifecycle.tasks import ReadPage
 from paperseal.core.plan import places_in
 from paperseal.core.reasons import Failure
-from paperseal.core.review.draft import Preview, Previews, doubtful_words
+from paperseal.core.review.draft import Preview, Previews, doubtful_words, unread_regions
 from paperseal.infra.worker.hatch import Wanted
 from paperseal.infra.worker.sandbox import Sandbox
 from paperseal.infra.worker.task_context import TaskContext
@@ -23,7 +23,8 @@ def store_previews(context: TaskContext, sandbox: Sandbox, pages: Iterable[ReadP
     """Returns the digest of the list."""
     started, in_doubt = time.monotonic(), set(places_in(doubt.doubtful))
 
-    def preview(read: ReadPage) -> Preview:
+    def preview(position: int, read: ReadPage) -> Preview:
+        checks = doubt.field_checks.get(position, [])
         is_doubtful = (read.input, read.index) in in_doubt
         share = _SHARE_FOR_DOUBTFUL_PAGES if is_doubtful else _SHARE_FOR_ANY_PAGE
         in_time = time.monotonic() - started < (context.deadline - started) * share
@@ -33,17 +34,18 @@ def store_previews(context: TaskContext, sandbox: Sandbox, pages: Iterable[ReadP
             picture_sha256=_draw(context, sandbox, read) if in_time else None,
             confidence=read.page.confidence,
             doubtful=is_doubtful,
-            doubtful_words=doubtful_words(read.page),
-            unread_regions=read.page.unread_regions,
+            doubtful_words=doubtful_words(read.page, checks),
+            unread_regions=unread_regions(read.page, checks),
+            fields=tuple(checks),
         )
 
-    previews = Previews(pages=tuple(map(preview, pages)), concerns=doubt.concerns)
+    previews = Previews(pages=tuple(preview(*each) for each in enumerate(pages)), concerns=doubt.concerns)
     return context.store("results", previews.model_dump_json().encode())
 
 
 def _draw(context: TaskContext, sandbox: Sandbox, read: ReadPage) -> str | None:
     source, picture = context.input_path(read.input), context.folder.new_path()
-    page = read.page.model_copy(update={"words": ()}).model_dump(mode="json")
+    page = read.page.model_copy(update={"words": (), "form": None}).model_dump(mode="json")
     try:
         try:
             wanted = Wanted(picture, _MOST_PICTURE_BYTES)

@@ -1,5 +1,6 @@
 import secrets
 from collections.abc import Iterator
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -10,6 +11,7 @@ from paperseal.core.lifecycle.tasks import ReadPage, Result
 from paperseal.core.reasons import Failure, Reason
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
+from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.worker.runner import Runner
 from paperseal.infra.worker.sandbox import Sandbox
 from paperseal.infra.worker.task_context import TaskContext
@@ -17,14 +19,16 @@ from paperseal.infra.worker.task_context import TaskContext
 
 def serve(service: ServiceContext) -> None:
     runner = Runner(service)
-    runner.serve(lambda: Judging(service.settings))
+    forms = FormStore(runner.content)
+    runner.serve(lambda: Judging(service.settings, forms))
     runner.sender.close()
 
 
 class Judging:
     """The verdict needs only our own JSON. A child process starts when the first job needs pictures."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, forms: FormStore) -> None:
+        self._forms = forms
         self._sandbox = Sandbox("paperseal.apps.validation.child", settings)
 
     def warm(self) -> None:
@@ -34,7 +38,8 @@ class Judging:
         self._sandbox.close()
 
     def run(self, context: TaskContext) -> Validated | ReviewRequested:
-        verdict = judge(context.task, _pages(context), draw=secrets.randbelow(100))
+        definitions = partial(self._forms.definition, context.task.tenant)
+        verdict = judge(context.task, _pages(context), draw=secrets.randbelow(100), definitions=definitions)
         if isinstance(verdict, Validated):
             return verdict
         return verdict.request(context.task, store_previews(context, self._sandbox, _pages(context), verdict))

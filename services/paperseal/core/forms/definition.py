@@ -1,5 +1,6 @@
 """What a registered form is: its blank, its fields and their rules."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
@@ -17,6 +18,7 @@ FieldName = Annotated[str, StringConstraints(min_length=1, max_length=300)]
 ValueType = Literal["text", "date", "digits", "amount"]
 # Which of day, month and year is written first.
 DateOrder = Literal["mdy", "dmy", "ymd"]
+GroupRule = Literal["exactly one", "at most one", "at least one"]
 
 
 class Area(Record):
@@ -57,7 +59,7 @@ class Group(Record):
 
     name: FieldName
     boxes: tuple[FieldName, ...]
-    rule: Literal["exactly one", "at most one", "at least one"] = "exactly one"
+    rule: GroupRule = "exactly one"
 
 
 class BlankPage(Record):
@@ -100,3 +102,9 @@ class FormDefinition(Record):
 
 class BadForm(UserError):
     """A blank or a fields file cannot be used."""
+
+
+def require_form_name(name: str) -> str:
+    if not re.fullmatch(FORM_NAME_PATTERN, name):
+        raise BadForm("A form's name is up to 63 letters, digits, dots, hyphens and underscores, such as plan-504.")
+    return name

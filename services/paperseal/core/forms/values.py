@@ -2,6 +2,9 @@
 
 import re
 from datetime import date
+from functools import lru_cache
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from paperseal.core.accents import without_accents
 from paperseal.core.forms.definition import DateOrder, FormField
@@ -15,6 +18,7 @@ _MONTHS = "january february march april may june july august september october n
 _ORDERS: tuple[DateOrder, ...] = ("mdy", "dmy", "ymd")
 # Stands for the century of a year that is written with two digits, only to see whether its day exists.
 _ANY_CENTURY = 2000
+_CHOICES_NAMED = 12
 
 
 def fits(field: FormField, text: str) -> bool:
@@ -30,11 +34,32 @@ def misfit(field: FormField, text: str) -> str | None:
         return "digits"
     if field.type == "amount" and not _AMOUNT.fullmatch(text):
         return "an amount"
-    if field.pattern is not None and not re.fullmatch(field.pattern, text):
+    if field.pattern is not None and not _matcher(field.pattern).isinstance_python(text):
         return f"of the pattern {field.pattern}"
-    if field.choices and _plain(text) not in map(_plain, field.choices):
-        return "one of " + ", ".join(field.choices)
+    if field.choices and not any(is_same_text(text, each) for each in field.choices):
+        return "one of " + ", ".join(field.choices[:_CHOICES_NAMED]) + (", …" if field.choices[_CHOICES_NAMED:] else "")
     return None
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """But for case, accents and spacing."""
+    return _plain(one) == _plain(other)
+
+
+def is_pattern(pattern: str) -> bool:
+    try:
+        # By itself too, or an odd bracket could close the group that is put around it.
+        SchemaValidator(core_schema.str_schema(pattern=pattern))
+        _matcher(pattern)
+    except SchemaError:
+        return False
+    return True
+
+
+@lru_cache(256)
+def _matcher(pattern: str) -> SchemaValidator:
+    """Rust's engine takes linear time. With Python's, one tenant's pattern could stall a worker."""
+    return SchemaValidator(core_schema.str_schema(pattern=f"^(?:{pattern})$"))
 
 
 def iso_date(field: FormField, text: str) -> str | None:

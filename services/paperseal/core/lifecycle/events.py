@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from paperseal.core.forms.definition import FormName
 from paperseal.core.outputs import Form
 from paperseal.core.pages import Engine
 from paperseal.core.plan import Plan, Run
@@ -41,6 +42,8 @@ class Received(Body):
     policy: SignedPolicy
     # The id of the key with which an upstream producer signed the submission. None over HTTP, and in format 1.
     upstream_key: Digest | None = None
+    # Of the names and versions of the forms that were in force. None if there were none.
+    forms_sha256: Digest | None = None
 
     def require_known_settings(self) -> None:
         """Raises TooNew. A service calls it before it acts, so that it never ignores what a job asked for."""
@@ -116,11 +119,18 @@ class Declined(Body):
     note_sha256: Digest | None
 
 
+class FormVersion(Record):
+    name: FormName
+    version: Digest
+
+
 class OutputFile(Record):
     form: Form
     name: str
     sha256: Digest
     size_bytes: int
+    # For a file of fields, the registered forms of which it has copies.
+    forms: tuple[FormVersion, ...] = ()
 
 
 class OutputStored(Body):

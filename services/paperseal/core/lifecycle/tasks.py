@@ -37,6 +37,7 @@ class Task(Record):
     corrections_sha256: Digest | None
     # Set by a replay, in place of the policy's.
     task_deadline_s: int | None = None
+    approved: bool = False
 
     @property
     def options(self) -> Options:
@@ -107,6 +108,7 @@ def task_for(job: Job, task: int) -> Task:
         results=tuple(StoredResult(first=each * job.pages_per_task, sha256=job.results[each]) for each in needed),
         corrections_sha256=job.approval.corrections_sha256 if job.approval else None,
         task_deadline_s=job.task_deadline_s,
+        approved=job.approval is not None,
     )
 
 

@@ -6,8 +6,18 @@ from typing import Annotated, Self
 
 from pydantic import FailFast, Field, model_validator
 
+from paperseal.core.forms.definition import FieldName
 from paperseal.core.pages import Page, Word
 from paperseal.core.record import Record, Sent
+from paperseal.core.review.fields import (
+    field_objection,
+    lies_in,
+    reading_of,
+    rewordings,
+    text_field_at,
+    typed_value,
+    with_values,
+)
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Box = tuple[Fraction, Fraction, Fraction, Fraction]
@@ -17,30 +27,34 @@ MAX_CORRECTIONS = 20_000
 
 
 class Place(Sent):
-    """A whole page, or the word at `word` on it, or a `box`."""
+    """A whole page, or the word at `word` on it, or a `box`, or a `field` of its form."""
 
     # The page's position among all the job's pages, counted from 0.
     page: Annotated[int, Field(ge=0)]
     word: Annotated[int, Field(ge=0)] | None = None
     box: Box | None = None
+    field: FieldName | None = Field(default=None, exclude_if=lambda name: name is None)
 
 
 class Correction(Place):
-    """Replaces the word at `word` (empty text removes it), or adds missed text in `box`."""
+    """Replaces the word at `word` (empty text removes it), adds missed text in `box`, or gives a `field` its value.
+
+    A box or a signature takes "yes" or "no", and a choice one of its options or "".
+    """
 
     text: Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$")]
 
     @model_validator(mode="after")
     def _has_a_place(self) -> Self:
-        if (self.word is None) == (self.box is None):
-            raise ValueError("give either the word to replace or a box for new text")
+        if [self.word, self.box, self.field].count(None) != 2:
+            raise ValueError("give one of these: the word to replace, a box for new text, or a field")
         if self.box and not (self.box[0] < self.box[2] and self.box[1] < self.box[3]):
             raise ValueError("a box is left, top, right, bottom")
         return self
 
     @property
     def place(self) -> Place:
-        return Place(page=self.page, word=self.word, box=self.box)
+        return Place(page=self.page, word=self.word, box=self.box, field=self.field)
 
 
 CorrectionList = Annotated[tuple[Correction, ...], Field(max_length=MAX_CORRECTIONS), FailFast()]
@@ -56,10 +70,17 @@ def objection(page: Page, corrections: Sequence[Correction], *, left_out: bool, 
     """Why these corrections could not reach every output. They are those of one page."""
     if left_out and corrections:
         return "nothing can be changed, because it is left out of every output"
-    seen: set[int] = set()
+    seen: set[int | str] = set()
     for each in corrections:
         if any(unicodedata.category(letter) == "Cc" for letter in "".join(each.text.split())):
             return "a correction holds a control character"
+        if each.field is not None:
+            if each.field in seen:
+                return f"the field {each.field} is corrected twice"
+            if why := field_objection(page, each.field, each.text):
+                return why
+            seen.add(each.field)
+            continue
         if each.word is None:
             if not each.text.strip():
                 return "a box has no text"
@@ -83,15 +104,32 @@ def corrected(page: Page, corrections: Sequence[Correction]) -> Page:
     for each in corrections:
         if each.word is not None:
             texts[each.word] = each.text
-    for each in corrections:
-        if each.box:
-            at, line = _place_for(each.box, places)
-            places.insert(at, Word(text="?", box=each.box, confidence=100, line=line, source="reviewer"))
-            texts.insert(at, each.text)
+    by_field = {each.field: each.text for each in corrections if each.field}
+    fields = [reading for name in by_field if (reading := reading_of(page, name))]
+    values = {reading.name: typed_value(reading, by_field[reading.name]) for reading in fields}
+    added = [(each.box, each.text, text_field_at(page, each.box)) for each in corrections if each.box]
+    # A field's own correction is the whole of its value.
+    added = [(box, text, None if name in values else name) for box, text, name in added]
+    for reading in fields:
+        for replaced, box, text in rewordings(page, reading, values[reading.name]):
+            for at in replaced:
+                places[at], texts[at] = places[at].model_copy(update={"box": box}), text if at == replaced[0] else ""
+            if text and not replaced:
+                added.append((box, text, reading.name))
+    for box, text, name in added:
+        at, line = _place_for(box, places)
+        places.insert(at, Word(text="?", box=box, confidence=100, line=line, source="reviewer", field=name))
+        texts.insert(at, text)
     slots = ([place] if text is None else _typed(text, place) for place, text in zip(places, texts, strict=True))
-    unread = tuple(box for box in page.unread_regions if all(each.box != box for each in corrections))
+    unread = tuple(
+        box
+        for box in page.unread_regions
+        if all(each.box != box for each in corrections) and not any(lies_in(box, each.box) for each in fields)
+    )
     words = tuple(word for slot in slots for word in slot)
-    return page.model_copy(update={"words": words, "unread_regions": unread, "unread": bool(unread)})
+    reworded = {place.field for place, text in zip(places, texts, strict=True) if place.field and text is not None}
+    page = page.model_copy(update={"words": words, "unread_regions": unread, "unread": bool(unread)})
+    return with_values(page, values, reworded=reworded)
 
 
 def _place_for(box: Box, words: Sequence[Word]) -> tuple[int, int]:
@@ -122,7 +160,17 @@ def _typed(text: str, place: Word) -> list[Word]:
     words = []
     for part in parts:
         box = _stretch(place, start / length, (start + len(part)) / length)
-        words.append(Word(text=part, box=box, confidence=100, line=place.line, source="reviewer", angle=place.angle))
+        words.append(
+            Word(
+                text=part,
+                box=box,
+                confidence=100,
+                line=place.line,
+                source="reviewer",
+                angle=place.angle,
+                field=place.field,
+            )
+        )
         start += len(part) + 1
     return words
 

@@ -7,6 +7,16 @@ from paperseal.core.pages import Box, Confidence, Page
 from paperseal.core.plan import Plan
 from paperseal.core.record import Digest, Record, canonical, digest
 from paperseal.core.review.concerns import Concern
+from paperseal.core.review.fields import lies_in, reading_of
+
+
+class FieldCheck(Record):
+    """A field of a form that a reviewer is asked to look at. Its value is with the page's words."""
+
+    name: str
+    label: str
+    # The rule that it breaks. Without one, it was hard to read.
+    problem: str | None
 
 
 class Preview(Record):
@@ -21,6 +31,8 @@ class Preview(Record):
     # The confidence of each doubtful word, by the word's place on the page.
     doubtful_words: dict[int, Confidence]
     unread_regions: tuple[Box, ...] = ()
+    # Each stands for the doubtful words and the unread ink in it, which are not listed beside it.
+    fields: tuple[FieldCheck, ...] = ()
 
 
 class Previews(Record):
@@ -28,8 +40,17 @@ class Previews(Record):
     concerns: tuple[Concern, ...] = ()
 
 
-def doubtful_words(page: Page) -> dict[int, int]:
-    return {place: word.confidence for place, word in enumerate(page.words) if word.doubtful}
+def doubtful_words(page: Page, checks: Sequence[FieldCheck] = ()) -> dict[int, int]:
+    names = {check.name for check in checks}
+    return {
+        place: word.confidence for place, word in enumerate(page.words) if word.doubtful and word.field not in names
+    }
+
+
+def unread_regions(page: Page, checks: Sequence[FieldCheck]) -> tuple[Box, ...]:
+    """Those that reach beyond the fields that are checked."""
+    fields = [reading.box for check in checks if (reading := reading_of(page, check.name))]
+    return tuple(box for box in page.unread_regions if not any(lies_in(box, field) for field in fields))
 
 
 def draft_digest(inputs: Sequence[str], results: Sequence[str], previews_sha256: str, plan: Plan) -> str:

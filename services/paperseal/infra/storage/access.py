@@ -11,7 +11,7 @@ _ALL = (*_WRITE, *_REMOVE)
 
 # A key is destroyed by overwriting it.
 _KEYS = {"keys/jobs/*": _WRITE, "keys/naming": _READ, "keys/probe": _WRITE}
-_WORKER = _KEYS | {"tenants/*/jobs/*": _ALL}
+_WORKER = _KEYS | {"tenants/*/jobs/*": _ALL, "forms/revisions/*": _READ, "forms/records/*": _READ}
 _TAKING_UPLOADS = _WORKER | {"tenants/*/inbox/*": _ALL, "tenants/*/taken/*": _WRITE, "keys/naming": _WRITE}
 _RIGHTS: dict[str, dict[str, tuple[str, ...]]] = {
     "api": {
@@ -22,15 +22,17 @@ _RIGHTS: dict[str, dict[str, tuple[str, ...]]] = {
         "access/*": _WRITE,
         "archive/*": _READ,
         "workers/*": _READ,
+        "forms/*": _WRITE,
+        "errands/*": _ALL,
     },
     "admission": _TAKING_UPLOADS
     | {"tenants/*": _READ, "tenants/*/envelopes/*": _WRITE, "tenants/*/requests/*": _WRITE},
-    "processing": _WORKER | {"workers/*": _WRITE},
+    "processing": _WORKER | {"workers/*": _WRITE, "forms/blanks/*": _READ, "keys/forms": _READ, "errands/*": _ALL},
     "validation": _WORKER,
     "publication": _WORKER,
     "ledger": {"ledger/*": _WRITE, "archive/*": _READ},
     "projector": {"archive/*": _WRITE, "archive/heads/*": _REMOVE},
-    "janitor": {"tenants/*": _ALL, "keys/*": _WRITE},
+    "janitor": {"forms/*": _READ, "forms/blanks/*": _ALL, "errands/*": _ALL, "tenants/*": _ALL, "keys/*": _WRITE},
     "webhooks": {"webhooks/*": _ALL, "keys/webhooks": _WRITE, "keys/naming": _READ, "keys/probe": _WRITE},
     "backup": _TAKING_UPLOADS | {"*": _READ, "keys/*": _READ, "backups/*": _WRITE},
 }

@@ -59,10 +59,10 @@ def checkpoint(tenant: str = "") -> str:
 
 
 def is_bookkeeping(key: str) -> bool:
-    """Whether a backup copies the object as it is: it is no content, key or evidence, and cannot be made again."""
+    """Whether a backup copies the object as it is: it is no content, key, form or evidence, and is not made again."""
     match key.split("/"):
         case ["tenants", _, folder, *_]:
             return folder not in ("jobs", "inbox", "envelopes", "taken")
         case [top, *_]:
-            return top not in ("keys", "archive", "ledger", "backups", "doctor", "restoring")
+            return top not in ("keys", "archive", "ledger", "backups", "doctor", "restoring", "forms", "errands")
     return False

@@ -106,7 +106,7 @@ def _prepare(
 ) -> tuple[Submission | None, Submitted]:
     """The record to send, unless the job is in the views already, and the answer to give."""
     receiver.feed(tail, last=True)
-    submission = _submission(caller, receiver, key)
+    submission = _submission(caller, receiver, key, api.forms.register(caller.tenant).sha256)
     if reason := check_submission(submission, policy):
         raise Problem.refusal(reason)
     identity = identify(api.content, submission)
@@ -133,7 +133,7 @@ def _prepare(
     return submission.model_copy(update={"upload_key": upload_key}), status
 
 
-def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submission:
+def _submission(caller: Caller, receiver: Receiver, key: str | None, forms_sha256: str | None) -> Submission:
     try:
         form = Form.model_validate({name: value for name, value in receiver.fields.items() if value})
     except ValidationError as error:
@@ -150,6 +150,7 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None) -> Submissi
         idempotency_key_sha256=idempotency_digest(key) if key else None,
         reference_sha256=reference_digest(caller.tenant, form.reference) if form.reference else None,
         details=receiver.keep(details.model_dump_json().encode()),
+        forms_sha256=forms_sha256,
     )
 
 
