@@ -56,7 +56,7 @@ def test_endless_headers_are_cut_off(system):
             link.sendall(b"a" * 50_000_000)
 
 
-def test_a_stalled_upload_is_ended_and_leaves_nothing(system):
+def test_stalled_headers_and_uploads_are_ended_and_leave_nothing(system):
     tenant, (port,) = system.add_tenant(), free_ports(1)
     head = (
         f"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {system.token(tenant)}\r\n"
@@ -66,5 +66,8 @@ def test_a_stalled_upload_is_ended_and_leaves_nothing(system):
     with api_replica(system, port, stalled_upload_s=1), socket.create_connection(("127.0.0.1", port), 90) as link:
         link.sendall(head.encode() + part * 2)
         answer = link.makefile("rb").read()
+        with socket.create_connection(("127.0.0.1", port), 90) as unfinished:
+            unfinished.sendall(head.encode()[:40])
+            assert unfinished.recv(1) == b""
     assert answer.startswith(b"HTTP/1.1 408") and b'"retryable":true' in answer
     assert list(system.objects.list(layout.inbox(tenant))) == []

@@ -1,6 +1,7 @@
 """Two loops: a quick one for erasure and retention, and a slow one for what nothing refers to."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import structlog
 from confluent_kafka import KafkaException
@@ -59,7 +60,7 @@ class Janitor:
         self._forms = FormStore(self._content)
         self._views = connect(service.settings.database_url)
         self._sender = Sender(service.settings, service.signer)
-        self._cleaners: dict[str, Cleaner] = {}
+        self._cleaner_of = cache(partial(Cleaner, self._content, self._views))
 
     def remove(self) -> bool:
         with self._views.connect() as db:
@@ -97,7 +98,7 @@ class Janitor:
         all_done = True
         for name in tenants:
             try:
-                chore(self._cleaners.setdefault(name, Cleaner(self._content, self._views, name)))
+                chore(self._cleaner_of(name))
             except Failure as failure:
                 structlog.get_logger().warning("cleaning_put_off", tenant=name, reason=failure.reason)
                 all_done = False

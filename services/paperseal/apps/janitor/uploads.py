@@ -14,7 +14,7 @@ def remove_uploads_of(store: ContentStore, job: Job) -> None:
     inbox = Inbox(store, job.tenant)
     for _, key, _ in inbox.submissions(job.id):
         _remove(store, inbox.uploads_of(key), key)
-    store.objects.tidy(layout.submission(job.tenant, job.id), older_than_ms=2**62)
+    store.objects.tidy(layout.submission(job.tenant, job.id))
 
 
 def sweep_inbox(store: ContentStore, views: Engine, tenant: str, *, before_ms: int) -> None:

@@ -160,7 +160,7 @@ class JobContent:
         doomed = tuple(f"{self._folder}/{kind}-" for kind in kinds)
         removed = self._delete([key for key in self._stored() if key.startswith(doomed)])
         if set(kinds) == set(KINDS):
-            self._objects.tidy(self._folder, older_than_ms=2**62)
+            self._objects.tidy(self._folder)
         return removed
 
     def keep_only(self, items: Collection[Item], *, tidy_before_ms: int) -> int:

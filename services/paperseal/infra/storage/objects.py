@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import math
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -136,7 +137,7 @@ class ObjectStore:
                 if not is_absent(error):
                     raise
 
-    def tidy(self, folder: str, *, older_than_ms: int) -> None:
+    def tidy(self, folder: str, *, older_than_ms: float = math.inf) -> None:
         """Removes what a listing does not show: a killed writer's partial files, and empty folders.
 
         On S3 a lifecycle rule that aborts incomplete multipart uploads does this.

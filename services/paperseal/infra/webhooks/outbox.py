@@ -56,7 +56,7 @@ class Outbox:
         for folder in (self._control(), self._state()):
             for each in list(self.objects.list(folder)):
                 self.objects.delete(each.key)
-            self.objects.tidy(folder, older_than_ms=2**62)
+            self.objects.tidy(folder)
 
     def disable(self) -> None:
         self.objects.put(self._control(_DISABLED), b"")

@@ -50,7 +50,7 @@ def store(settings: Settings, services: Collection[str]) -> str:
         kept = [objects.put_if_absent(f"{folder}/probe", data) for data in (b"first", b"second")]
         listed = list(objects.list(folder))
         objects.delete(f"{folder}/probe")
-        objects.tidy("doctor", older_than_ms=2**62)
+        objects.tidy("doctor")
     except StorageFault as fault:
         raise UserError(f"{settings.store_url}: {fault.cause}") from None
     if kept != [b"first", b"first"] or not listed:
