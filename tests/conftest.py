@@ -17,6 +17,11 @@ def pytest_itemcollected(item):
         item.add_marker("production")
 
 
+def pytest_collection_modifyitems(items):
+    """Whatever runs whole deployments goes first, so that no worker is left alone with a long file at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("faults", "system", "upgrade"))
+
+
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
     with broker_in_docker() if docker_has_kafka() else local_broker(tmp_path_factory.mktemp("kafka")) as bootstrap:

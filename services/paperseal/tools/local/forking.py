@@ -62,6 +62,7 @@ def _become(name: str, environment: dict[str, str], log: Path, group: int) -> No
     with log.open("ab") as file:
         for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)
+    # Without this setting, the title would overwrite what the system shows as the process's environment.
+    os.environ.update(environment, SPT_NOENV="1")
     setproctitle(f"paperseal run {name}")
-    os.environ.update(environment)
     run_to_the_end(name, load(Settings))
