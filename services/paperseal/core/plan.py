@@ -24,7 +24,14 @@ class PlannedOutput(Record):
 class SetAside(Record):
     input: int
     page: int
-    why: Literal["blank", "separator", "not_in_split"]
+    why: Literal["blank", "separator", "not_in_split", "by_reviewer"]
+
+
+class TurnedPage(Record):
+    input: int
+    page: int
+    # Clockwise, beyond how the page was shown for review.
+    degrees: int
 
 
 class Plan(Record):

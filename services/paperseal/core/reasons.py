@@ -47,6 +47,8 @@ class Reason(StrEnum):
     LANGUAGE_MISSING = "language_missing"
     SPLIT_OUT_OF_RANGE = "split_out_of_range"
     MALFORMED_RESULT = "malformed_result"
+    PARENT_GONE = "parent_gone"
+    REDACTION_INCOMPLETE = "redaction_incomplete"
     # Review
     LOW_CONFIDENCE = "low_confidence"
     NO_TEXT = "no_text"
@@ -60,6 +62,9 @@ class Reason(StrEnum):
     NO_SEPARATOR = "no_separator"
     CONTENT_NOT_SHOWN = "content_not_shown"
     FAX_PAGES_MISSING = "fax_pages_missing"
+    NO_DOCUMENT_START = "no_document_start"
+    REQUIRED_FORM_MISSING = "required_form_missing"
+    AMENDMENT = "amendment"
     REVIEW_ASKED = "review_asked"
     POLICY_REVIEW = "policy_review"
     SAMPLED = "sampled"
@@ -155,6 +160,8 @@ _MESSAGES = {
     Reason.LANGUAGE_MISSING: "A worker lacks a language. Check its code, or install its Tesseract model and replay.",
     Reason.SPLIT_OUT_OF_RANGE: "The split names a page that the document does not have. Check the page ranges.",
     Reason.MALFORMED_RESULT: "A worker returned a result that is not well formed. Mend it, then replay or resend.",
+    Reason.PARENT_GONE: "The content of the job from which this one was being made is erased or has expired.",
+    Reason.REDACTION_INCOMPLETE: "A phrase could still be read in the copy. Cover it with a box, and redact again.",
     Reason.LOW_CONFIDENCE: "A page was hard to read, so a reviewer must check the text.",
     Reason.NO_TEXT: "No text was found, so a reviewer must look at the pages.",
     Reason.ALL_BLANK: "Every page is blank. The sheets may have been scanned on the wrong side.",
@@ -167,6 +174,9 @@ _MESSAGES = {
     Reason.NO_SEPARATOR: "No separator was found, so all the pages would go out as one document. Check that they are.",
     Reason.CONTENT_NOT_SHOWN: "Part of a file is not on its pages, so a reviewer must say whether it may go out so.",
     Reason.FAX_PAGES_MISSING: "A fax lacks pages that its own header counts. Ask its sender for them.",
+    Reason.NO_DOCUMENT_START: "No page starts a document, so all would go out as one. Check that they are one.",
+    Reason.REQUIRED_FORM_MISSING: "The packet lacks a form that this tenant's policy requires.",
+    Reason.AMENDMENT: "This amends a published job, and supersedes it once it is approved.",
     Reason.REVIEW_ASKED: "Whoever sent the job asked for it to be reviewed.",
     Reason.POLICY_REVIEW: "This tenant's policy has every job reviewed.",
     Reason.SAMPLED: "The job was drawn as a sample for review.",

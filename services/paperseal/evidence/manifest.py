@@ -8,9 +8,10 @@ from typing import Any
 
 from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.job import Job, State
+from paperseal.core.lifecycle.parent import Parent
 from paperseal.core.outputs import FORMS
 from paperseal.core.pages import Engine
-from paperseal.core.plan import Place, Run, places, runs_of
+from paperseal.core.plan import Place, Plan, Run, places, runs_of
 from paperseal.core.record import canonical
 from paperseal.errors import TooNew
 from paperseal.evidence.dsse import Envelope
@@ -41,13 +42,15 @@ def statement(job: Job, entries: Sequence[Entry]) -> bytes:
         "policy": request["policy"],
         "events": [entry.hash for entry in covered],
         "engines": _engines(job, events),
-        "pageMap": _page_map(job),
+        "pageMap": job.plan and _page_map(job.plan),
         "review": _review(events),
     }
     if job.request.upstream_key:
         predicate["upstreamKey"] = job.request.upstream_key
     if job.request.forms_sha256:
         predicate["forms"] = {"registerSha256": job.request.forms_sha256, "read": _forms(job) if published else []}
+    if job.request.parent:
+        predicate["parent"] = _parent(job.request.parent)
     subjects = _inputs(job) + (_outputs(job) if published else [])
     body = {"subject": subjects, "predicateType": PREDICATE_TYPE, "predicate": predicate}
     return canonical({"_type": "https://in-toto.io/Statement/v1"} | body)
@@ -117,13 +120,20 @@ def _engines(job: Job, events: Sequence[ev.Event]) -> list[dict[str, Any]]:
     ]
 
 
-def _page_map(job: Job) -> dict[str, Any] | None:
-    if job.plan is None:
-        return None
+def _parent(parent: Parent) -> dict[str, Any]:
+    facts: dict[str, Any] = {"job": parent.job, "relation": parent.relation, "manifestSha256": parent.manifest_sha256}
+    if parent.submitter:
+        facts["submitter"] = parent.submitter
+    if parent.removed:
+        facts["removed"] = {"areas": parent.removed.areas, "pages": parent.removed.pages}
+    return facts
+
+
+def _page_map(plan: Plan) -> dict[str, Any]:
     return {
-        "outputs": [_ranges(output.runs) for output in job.plan.outputs],
-        "setAside": [{"input": each.input, "page": each.page + 1, "reason": each.why} for each in job.plan.set_aside],
-        "blank": _ranges(job.plan.blank),
+        "outputs": [_ranges(output.runs) for output in plan.outputs],
+        "setAside": [{"input": each.input, "page": each.page + 1, "reason": each.why} for each in plan.set_aside],
+        "blank": _ranges(plan.blank),
     }
 
 
@@ -138,14 +148,32 @@ def _review(events: Sequence[ev.Event]) -> dict[str, Any]:
                     review |= {"decision": "skipped", "doubtful": _ranges(judged.unreviewed)}
                 review |= _doubts(judged.doubts)
             case ev.ReviewRequested() as asked:
+                draft = asked.plan
                 review |= {"reason": asked.reason.value, "lowestConfidence": asked.lowest_confidence}
                 review |= {"doubtful": _ranges(asked.doubtful), "draftSha256": asked.draft_sha256}
                 review |= {"previewsSha256": asked.previews_sha256} | _doubts(asked.doubts)
             case ev.Approved() as approved:
                 review |= who | {"decision": "approved", "correctionsSha256": approved.corrections_sha256}
+                review |= _changes(approved, draft)
             case ev.Declined() as declined:
                 review |= who | {"decision": "rejected", "noteSha256": declined.note_sha256}
     return review
+
+
+def _changes(approved: ev.Approved, draft: Plan) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if counts := approved.corrected:
+        changes["corrected"] = {
+            "wordsReplaced": counts.words_replaced,
+            "wordsRemoved": counts.words_removed,
+            "textsAdded": counts.texts_added,
+            "fields": counts.fields,
+        }
+    if approved.plan:
+        changes["draftPageMap"] = _page_map(draft)
+    if turned := approved.turned:
+        changes["turned"] = [{"input": each.input, "page": each.page + 1, "degrees": each.degrees} for each in turned]
+    return changes
 
 
 def _doubts(doubts: ev.Doubts | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.evolve import is_legal
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.outputs import Form, file_name
-from paperseal.core.plan import Run
+from paperseal.core.plan import Plan, Run
 from paperseal.core.reasons import Reason
 from paperseal.core.record import Record, canonical
 from paperseal.core.submission import MAX_INPUTS
@@ -24,11 +24,12 @@ MAX_JOB_BYTES = 10**15
 MAX_BODY_BYTES = 100_000
 
 
-def flaw_in_submission(submit: commands.Submit) -> Reason | None:
+def flaw_in_submission(submit: commands.Submit | commands.Derive) -> Reason | None:
     sizes = submit.request.sizes_bytes
     counted = 1 <= len(submit.inputs) == len(sizes) <= MAX_INPUTS
     sound = counted and min(sizes) >= 0 and sum(sizes) <= MAX_JOB_BYTES and _is_modest(submit)
-    return None if sound else Reason.MALFORMED_RECORD
+    names_parent_rightly = (submit.request.parent is not None) == isinstance(submit, commands.Derive)
+    return None if sound and names_parent_rightly else Reason.MALFORMED_RECORD
 
 
 def flaw_in(job: Job, command: commands.Command) -> Reason | None:
@@ -36,6 +37,8 @@ def flaw_in(job: Job, command: commands.Command) -> Reason | None:
     body, lease = command.body, command.lease
     if isinstance(body, commands.Claim | commands.Renew):
         return None
+    if isinstance(body, ev.Approved):
+        return None if lease is None and _is_sound_approval(job, body) else Reason.MALFORMED_RECORD
     if not isinstance(body, commands.Fail | ev.TaskResult):
         return None if lease is None and _is_modest(body) else Reason.MALFORMED_RECORD
     if lease is None or not job.is_leased_to(lease):
@@ -61,16 +64,30 @@ def _is_well_formed(job: Job, result: ev.TaskResult, task: int) -> bool:
         case ev.OutputStored():
             return _is_modest(result) and _are_named_rightly(job, result.files, task)
         case _:
-            plan, doubts = result.plan, result.doubts
+            doubts = result.doubts
             doubtful = result.unreviewed if isinstance(result, ev.Validated) else result.doubtful
-            used = [run for output in plan.outputs for run in output.runs]
             return (
                 0 <= result.lowest_confidence <= 100
                 and _all_below(MAX_INTEGER, (doubts.words, doubts.regions) if doubts else ())
-                and all(output.runs for output in plan.outputs)
-                and all(_lie_within(job, runs) for runs in (used, plan.blank, doubtful))
+                and _is_sound_plan(job, result.plan)
+                and _lie_within(job, doubtful)
                 and _has_exact_integers(result.model_dump(mode="json"))
             )
+
+
+def _is_sound_approval(job: Job, approval: ev.Approved) -> bool:
+    plan, turned = approval.plan, approval.turned
+    return (
+        (plan is None or (len(plan.outputs) <= job.policy.max_outputs and _is_sound_plan(job, plan)))
+        and _lie_within(job, [Run(input=each.input, first=each.page, count=1) for each in turned])
+        and all(each.degrees in (90, 180, 270) for each in turned)
+        and _has_exact_integers(approval.model_dump(mode="json"))
+    )
+
+
+def _is_sound_plan(job: Job, plan: Plan) -> bool:
+    used = [run for output in plan.outputs for run in output.runs]
+    return all(output.runs for output in plan.outputs) and _lie_within(job, used) and _lie_within(job, plan.blank)
 
 
 def _are_named_rightly(job: Job, files: Sequence[ev.OutputFile], task: int) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from paperseal.apps.ledger.flaws import flaw_in, flaw_in_submission
 from paperseal.apps.ledger.leases import SILENCE_MS, Leases
-from paperseal.apps.ledger.rules import LEDGER, Decision, after_failure, after_flaw, decide, follow_up
+from paperseal.apps.ledger.rules import LEDGER, Decision, after_failure, after_flaw, decide, follow_up, may_derive
 from paperseal.core.lifecycle import commands
 from paperseal.core.lifecycle.access_chain import NO_JOB, AccessChain
 from paperseal.core.lifecycle.backlog import RETRY_AFTER_S, Backlog, is_full
@@ -114,6 +114,8 @@ class PartitionState:
             return
         if isinstance(body, commands.Submit):
             self._submit(job, command, body, offset)
+        elif isinstance(body, commands.Derive):
+            self._derive(job, command, body, offset)
         elif isinstance(body, AccessesLogged):
             self._bind_accesses(command, body, offset)
         elif job is None or job.tenant in self.halted:
@@ -170,6 +172,15 @@ class PartitionState:
         if (job is not None or not full) and command.tenant not in self.halted:
             self._record(command.tenant, command.job, submit.inputs, decide(job, command, self.now_ms), offset)
         self._answer(command, submit, self.job(command.job), new=job is None)
+
+    def _derive(self, job: Job | None, command: commands.Command, derive: commands.Derive, offset: int) -> None:
+        if flaw := flaw_in_submission(derive):
+            self.set_aside(command, flaw, offset)
+            return
+        derive.request.require_known_settings()
+        named = derive.request.parent
+        if named and command.tenant not in self.halted and may_derive(self.job(named.job), command.tenant, named):
+            self._record(command.tenant, command.job, derive.inputs, decide(job, command, self.now_ms), offset)
 
     def _answer(self, command: commands.Command, submit: commands.Submit, job: Job | None, *, new: bool) -> None:
         answer: dict[str, Any] = {"outcome": "received" if new else "duplicate"}

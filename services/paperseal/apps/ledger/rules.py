@@ -7,6 +7,7 @@ from paperseal.core.lifecycle import commands
 from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.evolve import is_legal
 from paperseal.core.lifecycle.job import Job, State
+from paperseal.core.lifecycle.parent import Parent
 from paperseal.core.reasons import Reason
 
 LEDGER = "ledger"
@@ -34,6 +35,8 @@ def decide(job: Job | None, command: commands.Command, now_ms: int) -> list[Deci
             return [Decision(body.request, actor), *refusal]
         # A predecessor may have committed the first of the two events alone.
         return refusal if job.events == 1 and job.request == body.request else []
+    if isinstance(body, commands.Derive):
+        return [Decision(body.request, actor)] if job is None else []
     if job is None or (command.seen_events is not None and command.seen_events < job.requests_from):
         return []
     change: ev.Change
@@ -55,6 +58,14 @@ def decide(job: Job | None, command: commands.Command, now_ms: int) -> list[Deci
         case _:
             change = body
     return [Decision(change, actor, lease)] if is_legal(job, change, lease, actor) else []
+
+
+def may_derive(parent: Job | None, tenant: str, named: Parent) -> bool:
+    """Whether the parent is published with that very manifest. A child's first event thus vouches for it."""
+    if parent is None or parent.tenant != tenant or parent.state is not State.PUBLISHED or parent.erased:
+        return False
+    sender = parent.sender if named.relation == "amends" else None
+    return (named.manifest_sha256, named.submitter) == (parent.manifest_sha256, sender)
 
 
 def after_failure(job: Job, lease: ev.Lease, reason: Reason, now_ms: int) -> ev.Change:

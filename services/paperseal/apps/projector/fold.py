@@ -191,6 +191,7 @@ def _row(job: Job) -> dict[str, Any]:
         "awaits_manifest": job.sealed_events is not None and job.manifest_sha256 is None,
         "reference_sha256": job.request.reference_sha256 if job.has("originals") else None,
         "upstream_key": job.request.upstream_key,
+        "parent": job.request.parent and job.request.parent.job,
         "updated_ms": job.updated_ms,
         "expires_ms": min(expiries(job).values(), default=None),
         "backlog_pages": backlog.pages,

@@ -15,6 +15,14 @@ class Submit(Body):
     refusal: Reason | None
 
 
+class Derive(Body):
+    """Begins a job that is made from the published one that its request names."""
+
+    kind = "derive"
+    inputs: tuple[Digest, ...]
+    request: events.Received
+
+
 class Claim(Body):
     kind = "claim"
 
@@ -57,6 +65,7 @@ class Command(Tagged):
     seen_events: int | None = None
     body: (
         Submit
+        | Derive
         | Claim
         | Renew
         | Fail

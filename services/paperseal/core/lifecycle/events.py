@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from paperseal.core.forms.definition import FormName
+from paperseal.core.lifecycle.parent import Parent
 from paperseal.core.outputs import Form
 from paperseal.core.pages import Engine
-from paperseal.core.plan import Plan, Run
+from paperseal.core.plan import Plan, Run, TurnedPage
 from paperseal.core.reasons import InputFault, Reason
 from paperseal.core.record import Actor, Body, Digest, JobId, Record, Tagged, TenantId
 from paperseal.core.signed_settings import SignedOptions, SignedPolicy
@@ -44,6 +45,7 @@ class Received(Body):
     upstream_key: Digest | None = None
     # Of the names and versions of the forms that were in force. None if there were none.
     forms_sha256: Digest | None = None
+    parent: Parent | None = None
 
     def require_known_settings(self) -> None:
         """Raises TooNew. A service calls it before it acts, so that it never ignores what a job asked for."""
@@ -66,6 +68,8 @@ class Accepted(Body):
     kind = "accepted"
     documents: tuple[Document, ...]
     pages_per_task: int
+    # An amendment reads nothing. These are the results that it took from its parent, in the order of their pages.
+    inherited: tuple[Digest, ...] = ()
 
 
 class PagesRead(Body):
@@ -107,10 +111,24 @@ class ReviewRequested(Body):
     doubts: Doubts | None = None
 
 
+class Corrected(Record):
+    """Counts of a reviewer's corrections."""
+
+    words_replaced: int
+    words_removed: int
+    texts_added: int
+    fields: int
+
+
 class Approved(Body):
     kind = "approved"
     draft_sha256: Digest
     corrections_sha256: Digest | None
+    # None without corrections, and in format 1.
+    corrected: Corrected | None = None
+    # The reviewer's, in place of the draft's.
+    plan: Plan | None = None
+    turned: tuple[TurnedPage, ...] = ()
 
 
 class Declined(Body):

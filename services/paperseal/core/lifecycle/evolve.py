@@ -24,7 +24,12 @@ def is_legal(job: Job, change: ev.Change, lease: ev.Lease | None, actor: str) ->
             return attempt is not None and attempt.claim is None
         case ev.Accepted():
             counts = [change.pages_per_task, *(document.pages for document in change.documents)]
-            return holder and job.stage == "admission" and len(change.documents) == len(job.inputs) and min(counts) > 0
+            if not (
+                holder and job.stage == "admission" and len(change.documents) == len(job.inputs) and min(counts) > 0
+            ):
+                return False
+            tasks = -(-sum(document.pages for document in change.documents) // change.pages_per_task)
+            return len(change.inherited) == (tasks if job.relation == "amends" else 0)
         case ev.PagesRead():
             whole = lease is not None and len(change.page_engines) == len(job.task_pages(lease.task))
             return holder and job.stage == "processing" and whole and max(change.page_engines) < len(change.engines)
@@ -38,7 +43,8 @@ def is_legal(job: Job, change: ev.Change, lease: ev.Lease | None, actor: str) ->
             return holder or (lease is None and job.events == 1)
         case ev.Approved():
             waiting = job.state is State.NEEDS_REVIEW and change.draft_sha256 == job.draft_sha256
-            return waiting and actor != job.submitter
+            whole = change.plan is None or accounts_for_every_page(change.plan, job.page_counts)
+            return waiting and whole and actor != job.sender
         case ev.Declined():
             return job.state is State.NEEDS_REVIEW and change.draft_sha256 == job.draft_sha256
         case ev.Sealed():
@@ -106,6 +112,9 @@ def _changed(job: Job, event: ev.Event) -> Job:
             return replace(job, todo=job.todo | {task: attempt}, state=state)
         case ev.Accepted():
             job = replace(job, documents=change.documents, pages_per_task=change.pages_per_task)
+            if change.inherited:
+                job = replace(job, results=dict(enumerate(change.inherited)), pages_done=job.pages)
+                return replace(job, state=State.ACCEPTED, stage="validation", todo=_tasks(1))
             tasks = -(-job.pages // job.pages_per_task)
             return replace(job, state=State.ACCEPTED, stage="processing", todo=_tasks(tasks))
         case ev.PagesRead():
@@ -119,7 +128,8 @@ def _changed(job: Job, event: ev.Event) -> Job:
             job = replace(job, draft_sha256=change.draft_sha256)
             return replace(job, state=State.NEEDS_REVIEW, reason=change.reason, stage=None, todo={})
         case ev.Approved():
-            return _publishing(replace(job, reviewer=event.actor, reviewed_ms=event.time_ms, approval=change))
+            job = replace(job, reviewer=event.actor, reviewed_ms=event.time_ms, approval=change)
+            return _publishing(replace(job, plan=change.plan or job.plan))
         case ev.Declined():
             job = replace(job, reviewer=event.actor, reviewed_ms=event.time_ms, note_sha256=change.note_sha256)
             return _sealed(replace(job, state=State.REJECTED, reason=Reason.REJECTED_BY_REVIEWER))
@@ -145,6 +155,8 @@ def _changed(job: Job, event: ev.Event) -> Job:
             return replace(job, todo=job.todo | {task: attempt})
         case ev.Rejected():
             job = replace(job, faulty_input=change.input, other_faults=change.other_faults)
+            if job.relation == "redacts" and job.stage == "processing":
+                job = replace(job, faulty_page=job.task_pages(task).start)
             return _sealed(replace(job, state=State.REJECTED, reason=change.reason))
         case ev.DeadLettered():
             # Every attempt gets a new number, which shuts out the workers that still hold the old ones.

@@ -7,6 +7,7 @@ from functools import cache
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from paperseal.core.lifecycle.events import Approved, Content, Document, Lease, OutputFile, Received, Stage
+from paperseal.core.lifecycle.parent import Relation
 from paperseal.core.options import Options
 from paperseal.core.plan import Plan
 from paperseal.core.policy import TenantPolicy
@@ -58,6 +59,8 @@ class Job:
     reason: Reason | None = None
     faulty_input: int | None = None
     other_faults: tuple[InputFault, ...] = ()
+    # Of a rejected redaction, the position of the page at fault.
+    faulty_page: int | None = None
     stage: Stage | None = "admission"
     # The stage's unfinished tasks, in order.
     todo: dict[int, Attempt]
@@ -134,6 +137,21 @@ class Job:
     @property
     def published_files(self) -> list[OutputFile]:
         return [file for _, files in sorted(self.outputs.items()) for file in files if self.state is State.PUBLISHED]
+
+    @property
+    def relation(self) -> Relation | None:
+        return self.request.parent.relation if self.request.parent else None
+
+    @property
+    def supersedes(self) -> str | None:
+        """The job that this one replaces, once it is a published amendment."""
+        parent = self.request.parent
+        return parent.job if parent and parent.relation == "amends" and self.state is State.PUBLISHED else None
+
+    @property
+    def sender(self) -> str:
+        """Who sent the documents, and so cannot approve them. Whoever opens an amendment sends none."""
+        return (self.request.parent and self.request.parent.submitter) or self.submitter
 
     def has(self, content: Content) -> bool:
         return not self.erased and content not in self.expired

@@ -7,7 +7,7 @@ from paperseal.core.lifecycle.events import Document, Received, Stage
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.options import Options
 from paperseal.core.pages import Page
-from paperseal.core.plan import Run, places_in, runs_of
+from paperseal.core.plan import Run, TurnedPage, places_in, runs_of
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.record import Digest, JobId, Record, TenantId
 
@@ -37,6 +37,7 @@ class Task(Record):
     corrections_sha256: Digest | None
     # Set by a replay, in place of the policy's.
     task_deadline_s: int | None = None
+    turned: tuple[TurnedPage, ...] = ()
     approved: bool = False
 
     @property
@@ -108,8 +109,16 @@ def task_for(job: Job, task: int) -> Task:
         results=tuple(StoredResult(first=each * job.pages_per_task, sha256=job.results[each]) for each in needed),
         corrections_sha256=job.approval.corrections_sha256 if job.approval else None,
         task_deadline_s=job.task_deadline_s,
+        turned=_turned_among(job, runs),
         approved=job.approval is not None,
     )
+
+
+def _turned_among(job: Job, runs: tuple[Run, ...]) -> tuple[TurnedPage, ...]:
+    if not (job.approval and job.approval.turned):
+        return ()
+    wanted = set(places_in(runs))
+    return tuple(each for each in job.approval.turned if (each.input, each.page) in wanted)
 
 
 def first_positions(page_counts: list[int]) -> list[int]:

@@ -1,5 +1,6 @@
 """A job as clients see it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from paperseal.core.lifecycle.events import Content, OutputFile
 from paperseal.core.lifecycle.job import Job, State
+from paperseal.core.lifecycle.parent import Parent, Relation
 from paperseal.core.options import Options
 from paperseal.core.reasons import AnyReason, InputFault
 from paperseal.core.record import Sent
@@ -26,6 +28,20 @@ class Fault(BaseModel):
     input: int
     reason: AnyReason
     message: str
+
+
+class Child(BaseModel):
+    """A job that was made from this one."""
+
+    job_id: str
+    relation: Relation
+    state: State
+    erased: bool
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        assert job.relation
+        return cls(job_id=job.id, relation=job.relation, state=job.state, erased=job.erased)
 
 
 class JobStatus(BaseModel):
@@ -60,6 +76,11 @@ class JobStatus(BaseModel):
     held: bool = False
     erased: bool = False
     expired: tuple[Content, ...] = ()
+    # The job that this one amends or redacts, and those that were made from this one.
+    parent: Parent | None = None
+    children: tuple[Child, ...] = ()
+    # The published amendment that replaces this job.
+    superseded_by: str | None = None
 
     @classmethod
     def promised(cls, job_id: str) -> Self:
@@ -67,7 +88,7 @@ class JobStatus(BaseModel):
         return cls(job_id=job_id, status_url=f"/v1/jobs/{job_id}")
 
     @classmethod
-    def of(cls, job: Job) -> Self:
+    def of(cls, job: Job, children: Sequence[Job] = ()) -> Self:
         outputs = (
             OutputStatus(
                 number=index + 1,
@@ -82,7 +103,7 @@ class JobStatus(BaseModel):
             status_url=f"/v1/jobs/{job.id}",
             state=job.state,
             reason=job.reason,
-            message=job.reason.message if job.reason else None,
+            message=_message_of(job),
             settled=job.settled,
             faults=_faults_of(job),
             faulty_input=job.faulty_input,
@@ -105,7 +126,15 @@ class JobStatus(BaseModel):
             held=job.held,
             erased=job.erased,
             expired=job.expired,
+            parent=job.request.parent,
+            children=tuple(map(Child.of, children)),
+            superseded_by=next((each.id for each in reversed(children) if each.supersedes), None),
         )
+
+
+def _message_of(job: Job) -> str | None:
+    where = "" if job.faulty_page is None else f"Page {job.faulty_page + 1}: "
+    return where + job.reason.message if job.reason else None
 
 
 def _faults_of(job: Job) -> tuple[Fault, ...]:

@@ -7,7 +7,12 @@ from pydantic import BaseModel
 
 from paperseal.core.plan import Plan, runs_of
 
-_WHY = {"blank": "blank", "separator": "separator sheet", "not_in_split": "not in the split"}
+_WHY = {
+    "blank": "blank",
+    "separator": "separator sheet",
+    "not_in_split": "not in the split",
+    "by_reviewer": "by the reviewer",
+}
 
 
 class LeftOut(BaseModel):

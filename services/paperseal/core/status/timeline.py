@@ -72,7 +72,7 @@ def _turns(events: Iterable[ev.Event]) -> Iterator[tuple[SegmentName | None, int
     for event in events:
         match event.body:
             case ev.Accepted() as accepted:
-                working = "queue_wait"
+                working = "validation" if accepted.inherited else "queue_wait"
                 unread = sum(document.pages for document in accepted.documents)
             case ev.Leased() if working == "queue_wait":
                 working = "processing"

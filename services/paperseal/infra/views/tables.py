@@ -77,6 +77,8 @@ jobs = Table(
     Column("backlog_fan_out", Integer, nullable=False),
     Column("folded", Text, nullable=False),
     Column("manifest", LargeBinary),
+    # The job that this one amends or redacts.
+    Column("parent", String),
     Column("upstream_key", String),
     Index("jobs_in_order", "tenant", "first_seq"),
     Index("jobs_by_state", "state", "tenant", "first_seq"),
@@ -86,6 +88,7 @@ jobs = Table(
     Index("jobs_by_closing", "tenant", "closed_seq"),
     Index("jobs_by_removal", "tenant", "removal_seq"),
     Index("jobs_by_expiry", "expires_ms"),
+    Index("jobs_by_parent", "parent"),
 )
 
 # Every file that came in or went out.
