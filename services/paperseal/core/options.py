@@ -21,6 +21,7 @@ class Options(Record):
     expected_documents: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     skip_review: bool = False
     review: bool = added_setting(False)
+    pdfa: bool = added_setting(False)
 
     @field_validator("languages", mode="before")
     @classmethod

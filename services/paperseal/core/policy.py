@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from paperseal.core.pages import Confidence
-from paperseal.core.record import Record, TenantId
+from paperseal.core.record import Record, TenantId, added_setting
 
 # Signed JSON holds integers up to 2**53, and some of these are multiplied into milliseconds.
 Positive = Annotated[int, Field(gt=0, le=10**13)]
@@ -49,6 +49,9 @@ class TenantPolicy(Record):
     review_below: Confidence | None = None
     review_sample_percent: Annotated[int, Field(ge=0, le=100)] = 0
     allow_skip_review: bool = False
+
+    pdfa: bool = added_setting(False)
+    search: bool = added_setting(True)
 
     running_tasks: Positive = 3
     pages_per_task: Annotated[int, Field(gt=0, le=50)] = 2
