@@ -1,6 +1,5 @@
 """Makes one output from pages that have been read: a searchable PDF, its text, and its words."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import TextIO
 
+from paperseal.core import words_file
 from paperseal.core.pages import Page
 from paperseal.core.reasons import Failure, Reason
 from paperseal.documents.inputs.media import PDF, media_type
@@ -33,35 +33,20 @@ def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path)
     with (
         pdf.open("wb") as pdf_file,
         text.open("w", encoding="utf-8", errors="replace", newline="") as text_file,
-        words.open("w", encoding="utf-8", errors="replace", newline="") as words_file,
+        words.open("w", encoding="utf-8", errors="replace", newline="") as words_json,
     ):
-        count = _write_pdf(Writer(pdf_file), _transcribed(pages, text_file, words_file))
+        count = _write_pdf(Writer(pdf_file), _transcribed(pages, text_file, words_json))
     _verify(pdf, count)
 
 
 def _transcribed(pages: Iterable[SourcePage], text: TextIO, words: TextIO) -> Iterator[SourcePage]:
     """Passes the pages on, writing the text and the words of each."""
-    words.write('{"pages": [')
+    words.write(words_file.OPENING)
     for number, source in enumerate(pages, 1):
-        page = source.page
-        text.write(("\f" if number > 1 else "") + page.text.replace("\f", " "))
-        entry: dict[str, object] = {"number": number, "width": page.width, "height": page.height, "blank": page.blank}
-        listed = [
-            {
-                "text": word.text,
-                "box": word.box,
-                "confidence": word.confidence,
-                "line": word.line,
-                "source": word.source,
-                "doubtful": word.doubtful,
-            }
-            for word in page.words
-        ]
-        words.write(",\n" if number > 1 else "\n")
-        entry |= {"confidence": page.confidence, "words": listed, "unread_regions": page.unread_regions}
-        words.write(json.dumps(entry, ensure_ascii=False))
+        text.write(("\f" if number > 1 else "") + source.page.text.replace("\f", " "))
+        words.write(words_file.page_line(number, source.page))
         yield source
-    words.write("\n]}\n")
+    words.write(words_file.CLOSING)
 
 
 def _write_pdf(writer: Writer, pages: Iterable[SourcePage]) -> int:
