@@ -28,7 +28,7 @@ class SourcePage:
     bookmark: str | None
 
 
-def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path) -> None:
+def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path, pdfa: bool = False) -> None:
     """Holds one page and one input at a time. The same pages always give the same bytes."""
     with (
         pdf.open("wb") as pdf_file,
@@ -36,7 +36,20 @@ def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path)
         words.open("w", encoding="utf-8", errors="replace", newline="") as words_json,
     ):
         count = _write_pdf(Writer(pdf_file), _transcribed(pages, text_file, words_json))
+    if pdfa:
+        _make_pdfa(pdf, words)
     _verify(pdf, count)
+
+
+def _make_pdfa(pdf: Path, words: Path) -> None:
+    from paperseal.documents.output.pdfa.conversion import convert
+
+    plain = pdf.rename(pdf.with_name(f"{pdf.name}.plain"))
+    try:
+        with words.open("rb") as lines:
+            convert(plain, words_file.page_lines(lines), pdf)
+    finally:
+        plain.unlink()
 
 
 def _transcribed(pages: Iterable[SourcePage], text: TextIO, words: TextIO) -> Iterator[SourcePage]:

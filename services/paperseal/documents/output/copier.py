@@ -54,6 +54,13 @@ class Copier:
                             waiting.append(listed[name])
         return kept | used
 
+    def stream(self, reference: Ref, header: Dictionary) -> tuple[Dictionary, bytes]:
+        """A stream's dictionary and bytes, as they are to be written."""
+        data = self.objects.document.xref_stream_raw(reference.number) or b""
+        # Not every viewer takes no bytes for compressed data.
+        left_out = ("Length",) if data.strip() else ("Length", "Filter")
+        return {key: value for key, value in header.items() if key not in left_out}, data
+
     def _translated(self, value: Value) -> Value:
         if isinstance(value, dict):
             return {key: self._translated(item) for key, item in value.items()}
@@ -70,10 +77,7 @@ class Copier:
         stream = None
         if isinstance(value, dict):
             if self.objects.document.xref_is_stream(reference.number):
-                stream = self.objects.document.xref_stream_raw(reference.number) or b""
-                value.pop("Length", None)
-                if not stream.strip():  # Not every viewer takes no bytes for compressed data.
-                    value.pop("Filter", None)
+                value, stream = self.stream(reference, value)
                 if "Resources" in value:
                     value["Resources"] = self.used_resources(value["Resources"], [reference])
             elif "CharProcs" in value and "Resources" in value:

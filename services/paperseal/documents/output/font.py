@@ -55,22 +55,25 @@ class InvisibleFont:
             "CIDToGIDMap": writer.add_compressed(b"\0\1" * (len(self._codes) + 32)),
         }
         font = {"Type": "/Font", "Subtype": "/Type0", "BaseFont": _NAME, "Encoding": "/Identity-H"}
-        parts = {"DescendantFonts": [writer.add(glyphs)], "ToUnicode": writer.add_compressed(self._unicode_map())}
+        meanings = unicode_map({code: text for text, code in self._codes.items()})
+        parts = {"DescendantFonts": [writer.add(glyphs)], "ToUnicode": writer.add_compressed(meanings)}
         writer.add(font | parts, at=self.reference)
 
-    def _unicode_map(self) -> bytes:
-        """ISO 32000-1, 9.10.3."""
-        lines = [
-            "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
-            "/CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def",
-            "/CMapName /Adobe-Identity-UCS def /CMapType 2 def",
-            "1 begincodespacerange <0000> <FFFF> endcodespacerange",
-        ]
-        entries = (f"<{code}> <{text.encode('utf-16-be', 'replace').hex()}>" for text, code in self._codes.items())
-        while group := list(islice(entries, 100)):
-            lines += [f"{len(group)} beginbfchar", *group, "endbfchar"]
-        lines.append("endcmap CMapName currentdict /CMap defineresource pop end end")
-        return "\n".join(lines).encode()
+
+def unicode_map(meanings: dict[str, str]) -> bytes:
+    """From each code, in hexadecimal, to its text. ISO 32000-1, 9.10.3."""
+    digits = len(next(iter(meanings)))
+    lines = [
+        "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
+        "/CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def",
+        "/CMapName /Adobe-Identity-UCS def /CMapType 2 def",
+        f"1 begincodespacerange <{'0' * digits}> <{'F' * digits}> endcodespacerange",
+    ]
+    entries = (f"<{code}> <{text.encode('utf-16-be', 'replace').hex()}>" for code, text in meanings.items())
+    while group := list(islice(entries, 100)):
+        lines += [f"{len(group)} beginbfchar", *group, "endbfchar"]
+    lines.append("endcmap CMapName currentdict /CMap defineresource pop end end")
+    return "\n".join(lines).encode()
 
 
 def _true_type() -> bytes:

@@ -38,7 +38,7 @@ class PicturePart:
         self._output = output
         self._pictures = Pictures(path, media_type)
 
-    def add(self, index: int, page: Page) -> str:
+    def add(self, index: int, page: Page, *, at: str | None = None) -> str:
         writer, font = self._output.writer, self._output.font
         width, height = (page.height, page.width) if page.turn % 180 else (page.width, page.height)
         images, drawing = embed(writer, self._pictures, index)
@@ -50,7 +50,7 @@ class PicturePart:
             "Resources": {"XObject": images, "Font": {FONT_NAME: font.reference} if layer else {}},
             "Contents": writer.add_compressed(content),
         }
-        return writer.add({"Type": "/Page", "Parent": self._output.page_tree} | entries)
+        return writer.add({"Type": "/Page", "Parent": self._output.page_tree} | entries, at=at)
 
     def finish(self, *, alone: bool) -> list[Bookmark]:
         return []
