@@ -30,26 +30,20 @@ class SourcePage:
 
 def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path, pdfa: bool = False) -> None:
     """Holds one page and one input at a time. The same pages always give the same bytes."""
+    plain = pdf.with_name(f"{pdf.name}.plain") if pdfa else pdf
     with (
-        pdf.open("wb") as pdf_file,
+        plain.open("wb") as pdf_file,
         text.open("w", encoding="utf-8", errors="replace", newline="") as text_file,
         words.open("w", encoding="utf-8", errors="replace", newline="") as words_json,
     ):
         count = _write_pdf(Writer(pdf_file), _transcribed(pages, text_file, words_json))
     if pdfa:
-        _make_pdfa(pdf, words)
-    _verify(pdf, count)
+        from paperseal.documents.output.pdfa.conversion import convert
 
-
-def _make_pdfa(pdf: Path, words: Path) -> None:
-    from paperseal.documents.output.pdfa.conversion import convert
-
-    plain = pdf.rename(pdf.with_name(f"{pdf.name}.plain"))
-    try:
         with words.open("rb") as lines:
             convert(plain, words_file.page_lines(lines), pdf)
-    finally:
         plain.unlink()
+    _verify(pdf, count)
 
 
 def _transcribed(pages: Iterable[SourcePage], text: TextIO, words: TextIO) -> Iterator[SourcePage]:

@@ -14,6 +14,8 @@ FONT_NAME = "PapersealText"
 _LEAST_GAP = 0.22
 # It breaks a line at a gap as wide as the font size, as justified text has after a sentence.
 _WIDEST_GAP = 0.8
+# In characters of two bytes. ISO 32000-1, annex C.
+_LONGEST_STRING = 16_000
 
 
 def upright_to_page(rotation: int, box: Box) -> str:
@@ -78,7 +80,9 @@ def _line(
             right = max(right, following - _WIDEST_GAP * size)
         length = max(min(right, following - _LEAST_GAP * size) - left, (right - left) / 2, 0.1)
         stretch = 100 * length / (len(text) * ADVANCE * size)
-        yield f"{stretch:.2f} Tz 1 0 0 1 {left:.2f} {level - (0.5 - DESCENT) * size:.2f} Tm {encode(_visual(text))} Tj"
+        seen = _visual(text)
+        shown = " ".join(f"{encode(seen[at : at + _LONGEST_STRING])} Tj" for at in range(0, len(seen), _LONGEST_STRING))
+        yield f"{stretch:.2f} Tz 1 0 0 1 {left:.2f} {level - (0.5 - DESCENT) * size:.2f} Tm {shown}"
         yield f"{min(stretch, 100 * _LEAST_GAP / ADVANCE):.2f} Tz {encode(' ')} Tj"
 
 

@@ -16,7 +16,8 @@ _BLEND_MODES = {
     for name in """Normal Compatible Multiply Screen Overlay Darken Lighten ColorDodge ColorBurn HardLight SoftLight
     Difference Exclusion Hue Saturation Color Luminosity""".split()
 }
-_OWN_NAMES = ("/DeviceGray", "/DeviceRGB", "/DeviceCMYK", "/Pattern", "/G", "/RGB", "/CMYK")
+# Colour spaces that need no resource, and how an inline image may shorten them.
+_OWN_NAMES, _SHORT_NAMES = ("/DeviceGray", "/DeviceRGB", "/DeviceCMYK", "/Pattern"), ("/G", "/RGB", "/CMYK")
 _RESOURCE_OF = {"Do": "XObject", "gs": "ExtGState", "sh": "Shading", "cs": "ColorSpace", "CS": "ColorSpace"}
 _RESOURCE_OF |= {"scn": "Pattern", "SCN": "Pattern", "BDC": "Properties", "DP": "Properties"}
 
@@ -85,7 +86,7 @@ class Drawings:
             elif operator == "ri":
                 require(last in INTENTS)
             elif operator == "ID":
-                if (last := check_inline_image(operands)) and last not in _OWN_NAMES:
+                if (last := check_inline_image(operands) or "") and last not in _OWN_NAMES + _SHORT_NAMES:
                     use("ColorSpace", last)
             elif operator in _RESOURCE_OF and str(last).startswith("/") and last not in _OWN_NAMES:
                 use(_RESOURCE_OF[operator], last)
