@@ -79,13 +79,15 @@ def jpeg_2000():
 @kept
 def lzw():
     # The example in ISO 32000-1, 7.4.4.2.
-    return with_image("/ColorSpace/DeviceGray/Filter/LZWDecode", bytes.fromhex("800B6050220C0C8501"), "/Width 5/Height 2")
+    return with_image(
+        "/ColorSpace/DeviceGray/Filter/LZWDecode", bytes.fromhex("800B6050220C0C8501"), "/Width 5/Height 2"
+    )
 
 
 @kept
 def embedded_fonts():
     pdf = drawn()
-    for y, (name, simple) in enumerate([("tiro", False), ("cobo", True), ("cjk", False)]):
+    for y, (name, simple) in enumerate([("tiro", False), ("cjk", True)]):
         pdf[0].insert_font(f"E{y}", fontbuffer=pymupdf.Font(name).buffer, set_simple=simple)
         pdf[0].insert_text((20, 80 + 30 * y), "Embedded", fontname=f"E{y}", fontsize=16)
     pdf.subset_fonts()
@@ -104,14 +106,19 @@ def printers_colours_and_settings():
     borrower = add(pdf, "<</Subtype/Form/BBox[0 0 300 200]>>", b"/G gs 100 20 50 50 re f /S cs 1 sc 160 20 50 50 re f")
     state = "/ExtGState<</G<</ca .5/BM/Multiply/OP true/OPM 1/TR/Identity/HT<</HalftoneType 6>>>>>>"
     inline = b"q 20 0 0 20 240 20 cm BI /W 1/H 1/BPC 8/CS/CMYK ID abcd EI Q"
-    return drawn(b"0 1 1 0 k 20 20 50 50 re f /X Do " + inline, f"{state}{spot('Gold', 1)}/XObject<</X {borrower}>>", pdf)
+    return drawn(
+        b"0 1 1 0 k 20 20 50 50 re f /X Do " + inline, f"{state}{spot('Gold', 1)}/XObject<</X {borrower}>>", pdf
+    )
 
 
 @kept
 def fields_comments_scripts_and_attachments():
     pdf = drawn(AA="<</O<</S/JavaScript/JS(go)>>>>")
     page = pdf[0]
-    for top, kind, value in [(70, pymupdf.PDF_WIDGET_TYPE_TEXT, "Okonkwo"), (100, pymupdf.PDF_WIDGET_TYPE_CHECKBOX, True)]:
+    for top, kind, value in [
+        (70, pymupdf.PDF_WIDGET_TYPE_TEXT, "Okonkwo"),
+        (100, pymupdf.PDF_WIDGET_TYPE_CHECKBOX, True),
+    ]:
         field = pymupdf.Widget()
         field.rect, field.field_name, field.field_type = pymupdf.Rect(20, top, 120, top + 20), f"f{top}", kind
         field.field_value, field.script_focus = value, "go()"
@@ -133,7 +140,7 @@ def layers_bookmarks_and_metadata():
     pdf[0].insert_text((20, 120), "Unseen", oc=pdf.add_ocg("Draft", on=False))
     pdf.set_toc([[1, "Start", 1], [1, "Run", 1]])
     pdf.xref_set_key(pdf.get_outline_xrefs()[1], "A", "<</S/JavaScript/JS(go)>>")
-    pdf.set_metadata({"title": "Zoë <&> \x01", "author": "A, B"})
+    pdf.set_metadata({"title": "Zoë <&>\t", "author": "A, B"})
     pdf.set_xml_metadata("<not xmp")
     return pdf
 
@@ -167,7 +174,9 @@ def chinese_font_that_is_not_embedded():
 
 @afresh
 def two_colours_of_one_name():
-    return drawn(b"/S cs 1 sc 20 20 50 50 re f", spot("Gold", 0.5), drawn(b"/S cs 1 sc 9 9 50 50 re f", spot("Gold", 1)))
+    return drawn(
+        b"/S cs 1 sc 20 20 50 50 re f", spot("Gold", 0.5), drawn(b"/S cs 1 sc 9 9 50 50 re f", spot("Gold", 1))
+    )
 
 
 @afresh

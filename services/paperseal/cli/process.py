@@ -33,6 +33,7 @@ def process(
     no_review: Annotated[
         bool, typer.Option("--no-review", help="Publish doubtful pages; the manifest says so.")
     ] = False,
+    pdfa: Annotated[bool, typer.Option("--pdfa", help="Write PDF/A-2b, for an archive.")] = False,
     reference: Annotated[str | None, typer.Option(help="Your own reference, to find the jobs by later.")] = None,
     consent: Annotated[bool, typer.Option("--consent", help="Declare that consent was given.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Make new jobs, even of files that were sent before.")] = False,
@@ -49,7 +50,13 @@ def process(
     if review and no_review:
         raise UserError("Choose --review or --no-review, not both.")
     try:
-        asked = {"profile": profile.value, "languages": lang, "split": split, "expected_documents": expect}
+        asked = {
+            "profile": profile.value,
+            "languages": lang,
+            "split": split,
+            "expected_documents": expect,
+            "pdfa": pdfa,
+        }
         options = Options.model_validate(asked | {"ocr": not no_ocr, "review": review, "skip_review": no_review})
     except ValidationError as error:
         problem = error.errors()[0]

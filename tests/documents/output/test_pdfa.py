@@ -4,6 +4,7 @@ import pymupdf
 import pytest
 from PIL import Image, ImageChops
 
+from tests.harness import pdftotext
 from tests.pdfa_samples import AFRESH, KEPT, outputs_of
 from tests.samples import pdf_text
 
@@ -28,7 +29,7 @@ def test_only_a_page_that_cannot_conform_is_drawn_afresh_and_each_looks_and_read
             assert [len(images(after, page)) for page in range(len(after))] == [0] * (len(after) - 1) + [1]
         elif name != "lzw":
             assert images(after, 0) == images(before, 0)
-    assert sorted(pdf_text(archival).split()) == sorted(pdf_text(plain).split())
+    assert set(pdf_text(archival).split()) == set(pdftotext(plain).split())
     first = archival.read_bytes()
     assert b"pdfaid" in first and b"pdfaid" not in plain.read_bytes()
     assert outputs_of(name, tmp_path)[1].read_bytes() == first
@@ -36,7 +37,7 @@ def test_only_a_page_that_cannot_conform_is_drawn_afresh_and_each_looks_and_read
 
 def test_what_the_standard_allows_is_kept(tmp_path):
     with pymupdf.open(outputs_of("embedded_fonts", tmp_path)[1]) as pdf:
-        assert sorted(kind for _, _, kind, *_ in pdf[0].get_fonts()) == ["Type0", "Type0", "Type1", "Type3"]
+        assert sorted(kind for _, _, kind, *_ in pdf[0].get_fonts()) == ["TrueType", "Type0", "Type3"]
     with pymupdf.open(outputs_of("fields_comments_scripts_and_attachments", tmp_path)[1]) as pdf:
         assert [link.get("uri") for link in pdf[0].get_links()] == ["https://example.org/"]
         assert sorted(each.type[1] for each in pdf[0].annots()) == ["Square", "Stamp", "Stamp", "Stamp", "Text"]

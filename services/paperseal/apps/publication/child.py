@@ -10,9 +10,12 @@ from paperseal.documents.output.assembly import SourcePage, assemble
 
 
 def start() -> Callable[[dict[str, Any]], Any]:
-    def handle(paths: dict[str, Any]) -> None:
-        pages = _listed_pages(Path(paths["listing"]), list(map(Path, paths["inputs"])))
-        assemble(pages, pdf=Path(paths["pdf"]), text=Path(paths["text"]), words=Path(paths["words"]))
+    def handle(request: dict[str, Any]) -> list[int]:
+        """Returns the places among the inputs of those whose attached files were left out."""
+        inputs = list(map(Path, request["inputs"]))
+        made = {name: Path(request[name]) for name in ("pdf", "text", "words")}
+        bereft = assemble(_listed_pages(Path(request["listing"]), inputs), pdfa=request["pdfa"], **made)
+        return [place for place, path in enumerate(inputs) if path in bereft]
 
     return handle
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from types import NoneType
 
 from paperseal.apps.publication.fields import write_fields
 from paperseal.core.forms.copies import FormPages
@@ -51,7 +50,8 @@ class Publishing:
         try:
             inputs = _list_pages(context, listing, form_pages)
             wanted = {str(form): Wanted(path, _most_bytes(context.task)) for form, path in made.items()}
-            context.in_child(self._sandbox, NoneType, listing=listing, inputs=inputs, **wanted)
+            paths, pdfa = list(map(context.input_path, inputs)), context.task.options.pdfa or context.task.policy.pdfa
+            places = context.in_child(self._sandbox, list, listing=listing, inputs=paths, pdfa=pdfa, **wanted)
             files = [_stage(context, form, context.task.task + 1, path) for form, path in made.items()]
             if forms := write_fields(form_pages, fields, approved=context.task.approved):
                 files.append(
@@ -60,10 +60,11 @@ class Publishing:
         finally:
             for path in (listing, fields, *made.values()):
                 path.unlink(missing_ok=True)
-        # A searchable copy cannot keep a signature valid. A part of a split gets no original: it would hold other
-        # people's pages.
+        # A searchable copy cannot keep a signature valid, nor can PDF/A hold attached files. A part of a split gets no
+        # original: it would hold other people's pages.
+        bereft = [index for place, index in enumerate(inputs) if place in places]
         whole = [run.input for run in context.task.runs if run.count == context.task.documents[run.input].pages]
-        for index in filter(lambda each: context.task.documents[each].signed, whole):
+        for index in filter(lambda each: context.task.documents[each].signed or each in bereft, whole):
             files.append(_stage(context, Form.ORIGINAL, index + 1, context.input_path(index)))
         return OutputStored(files=tuple(files))
 
@@ -83,7 +84,7 @@ def _most_bytes(task: Task) -> int:
     return 8 * sum(task.request.sizes_bytes) + a_page * sum(run.count for run in task.runs)
 
 
-def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> list[Path]:
+def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> list[int]:
     """Returns the inputs that the pages come from. The listing names each by its place among them."""
     titles = _bookmark_titles(context)
     inputs: dict[int, int] = {}
@@ -93,7 +94,7 @@ def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> l
             entry = {"input": inputs.setdefault(read.input, len(inputs)), "index": read.index}
             page = {"bookmark": titles.pop(read.input, None), "page": read.page.model_dump(mode="json")}
             print(json.dumps(entry | page), file=file)
-    return list(map(context.input_path, inputs))
+    return list(inputs)
 
 
 def _final_pages(context: TaskContext) -> Iterator[ReadPage]:

@@ -8,6 +8,7 @@ from paperseal.documents.output.writer import Writer
 from paperseal.documents.pdf.objects import Dictionary, Ref, Value, string, string_text
 
 _READ_ONLY = 64
+_WITH_A_FILE = ("/FileAttachment", "/Sound", "/Movie", "/Screen", "/RichMedia", "/3D")
 
 
 class Annotations:
@@ -25,11 +26,13 @@ class Annotations:
         # Each field above a widget, with those of its children that are in the output.
         self._kids: dict[Ref, list[str]] = {}
         self._names: dict[str, str] = {}
+        self.hold_files = False
 
     def add(self, listed: Value, annotation: Dictionary, page: str) -> str:
         """Takes an entry of a page's /Annots and what it refers to, and returns its reference in the output."""
         target = self._copier.target(listed) if isinstance(listed, Ref) else self._writer.reserve()
         annotation = annotation | {"P": page}
+        self.hold_files |= annotation.get("Subtype") in _WITH_A_FILE
         if annotation.get("Subtype") == "/Link":
             self._links.append((target, annotation))  # It may lead to a page that is yet to come.
             return target

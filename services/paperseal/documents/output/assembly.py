@@ -28,15 +28,19 @@ class SourcePage:
     bookmark: str | None
 
 
-def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path, pdfa: bool = False) -> None:
-    """Holds one page and one input at a time. The same pages always give the same bytes."""
+def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path, pdfa: bool = False) -> set[Path]:
+    """Holds one page and one input at a time. The same pages always give the same bytes.
+
+    Returns the inputs whose attached files were left out, as PDF/A demands.
+    """
+    catalog = Catalog()
     plain = pdf.with_name(f"{pdf.name}.plain") if pdfa else pdf
     with (
         plain.open("wb") as pdf_file,
         text.open("w", encoding="utf-8", errors="replace", newline="") as text_file,
         words.open("w", encoding="utf-8", errors="replace", newline="") as words_json,
     ):
-        count = _write_pdf(Writer(pdf_file), _transcribed(pages, text_file, words_json))
+        count = _write_pdf(Writer(pdf_file), catalog, _transcribed(pages, text_file, words_json))
     if pdfa:
         from paperseal.documents.output.pdfa.conversion import convert
 
@@ -44,6 +48,7 @@ def assemble(pages: Iterable[SourcePage], *, pdf: Path, text: Path, words: Path,
             convert(plain, words_file.page_lines(lines), pdf)
         plain.unlink()
     _verify(pdf, count)
+    return catalog.holders_of_files if pdfa else set()
 
 
 def _transcribed(pages: Iterable[SourcePage], text: TextIO, words: TextIO) -> Iterator[SourcePage]:
@@ -56,9 +61,8 @@ def _transcribed(pages: Iterable[SourcePage], text: TextIO, words: TextIO) -> It
     words.write(words_file.CLOSING)
 
 
-def _write_pdf(writer: Writer, pages: Iterable[SourcePage]) -> int:
-    output = Output(writer, InvisibleFont(writer), Catalog(), writer.reserve())
-    catalog = output.catalog
+def _write_pdf(writer: Writer, catalog: Catalog, pages: Iterable[SourcePage]) -> int:
+    output = Output(writer, InvisibleFont(writer), catalog, writer.reserve())
     written: list[str] = []
     for number, run in groupby(_numbered_by_part(pages), lambda numbered: numbered[0]):
         sources = (source for _, source in run)

@@ -1,6 +1,7 @@
 """What an output gathers from all its inputs: bookmarks, form fields, layers and attachments."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from paperseal.documents.output.writer import Writer
 from paperseal.documents.pdf.objects import Dictionary, Value, string, string_bytes
@@ -25,6 +26,8 @@ class Catalog:
     layers: list[Value] = field(default_factory=list)
     hidden_layers: list[Value] = field(default_factory=list)
     attachments: dict[str, Value] = field(default_factory=dict)
+    # The inputs that hold other files, as attachments or behind annotations.
+    holders_of_files: set[Path] = field(default_factory=set)
     # Entries that are true only of one whole input, such as its tags and page labels.
     whole: Dictionary = field(default_factory=dict)
     info: Dictionary = field(default_factory=dict)

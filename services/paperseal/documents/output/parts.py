@@ -61,7 +61,7 @@ class PicturePart:
 
 class PdfPart:
     def __init__(self, output: Output, path: Path) -> None:
-        self._output = output
+        self._output, self._path = output, path
         self._document = open_pdf(path)
         self._objects = PdfObjects(self._document)
         self._copier = Copier(self._objects, output.writer)
@@ -129,6 +129,8 @@ class PdfPart:
             if whole:
                 for name, file in objects.names("EmbeddedFiles"):
                     catalog.attachments[unused_name(string_text(name), set(catalog.attachments))] = copier.copy(file)
+            if self._annotations.hold_files or any(objects.names("EmbeddedFiles")):
+                catalog.holders_of_files.add(self._path)
             if whole and alone:
                 catalog.whole = copier.copy(
                     {key: objects.catalog[key] for key in _WHOLE_ENTRIES if key in objects.catalog}

@@ -7,11 +7,10 @@ from paperseal.documents.output.pdfa.drawing import Drawings
 from paperseal.documents.output.pdfa.mending import MendedObjects, without
 from paperseal.documents.pdf.objects import Dictionary, Ref, Value
 
-_KINDS = {
-    f"/{name}"
-    for name in """Text Link FreeText Line Square Circle Polygon PolyLine Highlight Underline Squiggly StrikeOut Stamp
-    Caret Ink PrinterMark Watermark Redact""".split()
-}
+_KINDS = """
+/Text /Link /FreeText /Line /Square /Circle /Polygon /PolyLine /Highlight /Underline /Squiggly /StrikeOut /Stamp /Caret
+/Ink /PrinterMark /Watermark /Redact
+""".split()  # noqa: SIM905
 _PRINT, _READ_ONLY = mupdf.PDF_ANNOT_IS_PRINT, mupdf.PDF_ANNOT_IS_READ_ONLY
 _UNSEEN = mupdf.PDF_ANNOT_IS_INVISIBLE | mupdf.PDF_ANNOT_IS_HIDDEN | mupdf.PDF_ANNOT_IS_NO_VIEW
 _PAGE_TURNS = ("/NextPage", "/PrevPage", "/FirstPage", "/LastPage")

@@ -86,7 +86,12 @@ def _is_input_profile(data: bytes, components: int) -> bool:
     """By its header: ICC.1, 7.2."""
     kind, space = data[12:16], data[16:20]
     is_whole = data[36:40] == b"acsp" and int.from_bytes(data[:4]) <= len(data)
-    return is_whole and data[8] < 5 and kind in (b"prtr", b"mntr", b"scnr", b"spac") and space in _PROFILE_SPACES[components]
+    return (
+        is_whole
+        and data[8] < 5
+        and kind in (b"prtr", b"mntr", b"scnr", b"spac")
+        and space in _PROFILE_SPACES[components]
+    )
 
 
 @cache

@@ -18,7 +18,14 @@ from paperseal.documents.output.pdfa.annotations import give_looks, mended_annot
 from paperseal.documents.output.pdfa.colour import Colours
 from paperseal.documents.output.pdfa.drawing import Drawings
 from paperseal.documents.output.pdfa.fonts import Fonts
-from paperseal.documents.output.pdfa.mending import CannotConform, MendedObjects, MendingCopier, is_utf8, require, without
+from paperseal.documents.output.pdfa.mending import (
+    CannotConform,
+    MendedObjects,
+    MendingCopier,
+    is_utf8,
+    require,
+    without,
+)
 from paperseal.documents.output.writer import Writer
 from paperseal.documents.pdf.objects import Dictionary, Ref, string
 from paperseal.documents.pdf.opening import empty_caches, open_pdf, parsing
@@ -29,7 +36,10 @@ _CATALOG_ENTRIES = ("Outlines", "OCProperties", "Lang", "PageLabels", "ViewerPre
 _DESCRIPTIONS = {
     "Title": ("title", '<dc:title><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:title>'),
     "Author": ("author", "<dc:creator><rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq></dc:creator>"),
-    "Subject": ("subject", '<dc:description><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:description>'),
+    "Subject": (
+        "subject",
+        '<dc:description><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:description>',
+    ),
     "Keywords": ("keywords", "<pdf:Keywords>{}</pdf:Keywords>"),
     "Producer": ("producer", "<pdf:Producer>{}</pdf:Producer>"),
 }
@@ -79,7 +89,11 @@ class _Conversion:
         writer.add({"Type": "/Pages", "Kids": copier.copy(pages), "Count": len(pages)}, at=self._output.page_tree)
         root = copier.copy(self._catalog(with_tags=len(mended) == len(pages)))
         info, metadata = self._description()
-        root |= {"Pages": self._output.page_tree, "OutputIntents": [self._colours.output_intent()], "Metadata": metadata}
+        root |= {
+            "Pages": self._output.page_tree,
+            "OutputIntents": [self._colours.output_intent()],
+            "Metadata": metadata,
+        }
         writer.finish({"Root": writer.add({"Type": "/Catalog"} | root), "Info": info})
 
     def _mended(self, index: int, listed: Ref) -> tuple[Dictionary, dict[Ref, Dictionary]]:
@@ -97,7 +111,9 @@ class _Conversion:
     def _draw_afresh(self, index: int, line: bytes, target: str) -> None:
         page = words_file.page_of(line)
         scale = min(1, _LONGEST_SIDE / max(page.width, page.height))
-        size = {side: min(max(_SHORTEST_SIDE, getattr(page, side) * scale), _LONGEST_SIDE) for side in ("width", "height")}
+        size = {
+            side: min(max(_SHORTEST_SIDE, getattr(page, side) * scale), _LONGEST_SIDE) for side in ("width", "height")
+        }
         try:
             self._picture.write_bytes(packed(drawn_afresh(self._document[index])))
             with closing(PicturePart(self._output, self._picture, media_type(self._picture))) as part:

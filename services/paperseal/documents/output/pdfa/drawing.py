@@ -11,11 +11,10 @@ from paperseal.documents.output.pdfa.operators import Operand, operations
 from paperseal.documents.pdf.objects import Dictionary, Ref, Value
 
 _DEEPEST = 28  # 6.1.13
-_BLEND_MODES = {
-    f"/{name}"
-    for name in """Normal Compatible Multiply Screen Overlay Darken Lighten ColorDodge ColorBurn HardLight SoftLight
-    Difference Exclusion Hue Saturation Color Luminosity""".split()
-}
+_BLEND_MODES = """
+/Normal /Compatible /Multiply /Screen /Overlay /Darken /Lighten /ColorDodge /ColorBurn /HardLight /SoftLight
+/Difference /Exclusion /Hue /Saturation /Color /Luminosity
+""".split()  # noqa: SIM905
 # Colour spaces that need no resource, and how an inline image may shorten them.
 _OWN_NAMES, _SHORT_NAMES = ("/DeviceGray", "/DeviceRGB", "/DeviceCMYK", "/Pattern"), ("/G", "/RGB", "/CMYK")
 _RESOURCE_OF = {"Do": "XObject", "gs": "ExtGState", "sh": "Shading", "cs": "ColorSpace", "CS": "ColorSpace"}

@@ -48,7 +48,7 @@ class Font:
     def __init__(self, objects: MendedObjects, listed: Value) -> None:
         self._objects = objects
         # Mended in place, as whoever lists the font holds this very dictionary.
-        self.entries = dict(objects.dictionary(listed)) | {"Type": "/Font"}
+        self.entries: Dictionary = dict(objects.dictionary(listed)) | {"Type": "/Font"}
         self._shown: set[int] = set()
         self._listed = listed
 
@@ -180,7 +180,7 @@ def _cid_widths(objects: MendedObjects, listed: list[Value]) -> dict[int, float]
     widths: dict[int, float] = {}
     items = iter(listed)
     for first in (int(objects.number(each)) for each in items):
-        following = next(items, [])
+        following: Value = next(items, [])
         if isinstance(following, list):
             widths.update(enumerate(map(objects.number, following), first))
         else:

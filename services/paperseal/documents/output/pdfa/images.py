@@ -1,5 +1,7 @@
 """Images keep their bytes (6.2.8). Only the dictionaries that describe them are mended."""
 
+from itertools import pairwise
+
 from paperseal.documents.output.pdfa.colour import Colours
 from paperseal.documents.output.pdfa.mending import MendedObjects, require, without
 from paperseal.documents.output.pdfa.operators import Operand
@@ -35,7 +37,7 @@ def mended_image(objects: MendedObjects, colours: Colours, listed: Value, *, is_
 
 def check_inline_image(entries: list[Operand]) -> str | None:
     """It is part of its content stream, so it cannot be mended. Returns the name of its colour space."""
-    after = dict(zip(entries, entries[1:], strict=False))
+    after = dict(pairwise(entries))
     require(not any(each in _NOT_INLINE for each in entries) and after.get("/Intent", INTENTS[0]) in INTENTS)
     require("true" not in (after.get("/I"), after.get("/Interpolate")))
     space = after.get("/CS", after.get("/ColorSpace"))

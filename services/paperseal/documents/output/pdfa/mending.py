@@ -11,7 +11,9 @@ from paperseal.documents.pdf.objects import Dictionary, PdfObjects, Ref, Value, 
 # 6.1.13
 LARGEST_INTEGER, LONGEST_NAME, LONGEST_STRING = 2**31 - 1, 127, 32_766
 # 6.1.7.2
-_FILTERS = {f"/{name}Decode" for name in ("ASCIIHex", "ASCII85", "Flate", "RunLength", "CCITTFax", "JBIG2", "DCT", "JPX")}
+_FILTERS = {
+    f"/{name}Decode" for name in ("ASCIIHex", "ASCII85", "Flate", "RunLength", "CCITTFax", "JBIG2", "DCT", "JPX")
+}
 # Wherever they stand: others' metadata (6.6.2), attached files (6.8), scripts (6.5.2) and an editor's private data.
 _NEVER_COPIED = ("Metadata", "AF", "EF", "RF", "AA", "PieceInfo")
 # 6.1.8: these names are shown to people, so they must be UTF-8.

@@ -108,7 +108,7 @@ def _procedure(outline: Outline, advance: float) -> bytes:
     return "\n".join([*lines, "f" if outline else ""]).encode()
 
 
-class _Walker(mupdf.FzPathWalker2):
+class _Walker(mupdf.FzPathWalker2):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.steps: Outline = []

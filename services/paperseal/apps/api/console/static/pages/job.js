@@ -118,6 +118,7 @@ function about(job, details, review) {
     ["Submitted", job.submitted && `${moment(job.submitted)} by ${job.submitter}`],
     ["Pages", job.pages],
     ["Reading", options && (options.ocr ? `${words(options.profile)}, ${options.languages.join("+")}` : "No OCR")],
+    ["Format", options?.pdfa && "PDF/A-2b"],
     ["Split", options?.split],
     ["Documents expected", options?.expected_documents],
     ["Reviewed", job.reviewer && `${moment(job.reviewed)} by ${job.reviewer}`],

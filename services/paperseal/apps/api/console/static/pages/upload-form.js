@@ -7,7 +7,7 @@ import { count, size } from "../shared/wording.js";
 
 const ACCEPTED = ".pdf,.tif,.tiff,.png,.jpg,.jpeg,.heic,.heif,.webp,.bmp";
 // Every other field is about one person's papers, and must not reach the next one's.
-const KEPT_FIELDS = ["languages", "profile"];
+const KEPT_FIELDS = ["languages", "profile", "pdfa"];
 
 export class UploadForm {
   files = [];
@@ -62,7 +62,7 @@ export class UploadForm {
   }
 
   #clear() {
-    this.show([], Object.fromEntries(KEPT_FIELDS.map((name) => [name, this.element.elements[name].value])));
+    this.show([], Object.fromEntries([...new FormData(this.element)].filter(([name]) => KEPT_FIELDS.includes(name))));
   }
 
   #check(groups, fields) {
@@ -129,6 +129,7 @@ export class UploadForm {
         ".ticks",
         tick("merge", "Merge the files into one document, in this order"),
         tick("review", "Have a reviewer check it, even if nothing is in doubt"),
+        tick("pdfa", "Write PDF/A, for an archive"),
         tick("consent", "Consent to process these documents has been given"),
       ),
     ];
