@@ -12,9 +12,10 @@ from PIL import ImageOps
 
 from paperseal.documents.ocr.alphabets import readable_languages
 from paperseal.documents.ocr.engine import Recipe
-from paperseal.documents.ocr.models import ModelsError
+from paperseal.documents.ocr.models import PINS, ModelsError
 from paperseal.documents.ocr.networks import Networks
 from paperseal.documents.ocr.ppocr import PpOcr
+from paperseal.documents.ocr.quantise import known_ranges
 from paperseal.documents.ocr.tessdata import find_tessdata, installed_languages
 from paperseal.documents.reading.reader import Reader
 from tests.samples import WORDS, digital, noisy, picture, rendered, scanned
@@ -74,23 +75,29 @@ def test_the_engine_names_its_models_by_digest(desk_with_models, pp_ocr_models):
     assert {model.name: model.sha256 for model in engine.models} == expected
 
 
-def test_it_reads_rightly_without_bf16(pp_ocr_models):
-    networks = Networks(pp_ocr_models, bf16=False)
-    assert networks.precision == "f32"
-    assert read_with(networks) == WORDS
-
-
-def test_eight_bits_read_as_full_precision_does_and_the_same_at_each_start(pp_ocr_models):
-    exact, first, second = Networks(pp_ocr_models, bf16=False), Networks(pp_ocr_models), Networks(pp_ocr_models)
-    assert read_with(first) == WORDS
+def test_eight_bits_read_as_full_precision_does(pp_ocr_models):
+    exact, quick = Networks(pp_ocr_models, exact=True), Networks(pp_ocr_models)
+    assert (exact.precision("latin"), quick.precision("latin")[-5:]) == ("f32", "-int8")
+    assert read_with(exact) == read_with(quick) == WORDS
     line = rendered(digital(["Dose: 2.5 mg, Müller & Peña #4471"]), dpi=200)
     left, top, right, bottom = ImageOps.invert(line).getbbox()
     line = line.crop((left - 8, top - 8, right + 8, bottom + 8))
     line = line.resize((line.width * 48 // line.height, 48))
     for each in (line, ImageOps.invert(line), noisy(line, 30), line.point(lambda shade: 170 + shade // 3)):
-        wanted, got, again = (networks.small("latin").scores(np.asarray(each)) for networks in (exact, first, second))
+        wanted, got = (networks.small("latin").scores(np.asarray(each)) for networks in (exact, quick))
         assert spelled(got) == spelled(wanted) != []
-        assert np.array_equal(got, again)
+
+
+def test_each_pinned_recogniser_has_its_ranges():
+    assert all(known_ranges(PINS[name].sha256) is not None for name in ("rec.onnx", "tiny/rec.onnx"))
+
+
+def test_a_line_is_trimmed_of_its_margins_and_of_no_accent(pp_ocr_models):
+    line = np.full((48, 96), 255, np.uint8)
+    line[11:43, 8:16] = line[2:6, 8:16] = line[45:, 60:70] = 0
+    trimmed = Networks(pp_ocr_models).tiny("latin").trimmed(line)
+    assert [dark for dark, _ in groupby(trimmed[:, 12] < 128) if dark] == [True, True]
+    assert (len(trimmed), trimmed[:, 65].min()) == (32, 255)
 
 
 def test_a_recogniser_without_its_characters_is_named(pp_ocr_models, tmp_path):

@@ -1,12 +1,12 @@
 """What reading asks of an OCR engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from paperseal.core.pages import Engine, ModelFile, Profile, Turn
+from paperseal.core.pages import Engine, ModelFile, Profile, Turn, Word
 from paperseal.documents.geometry import Box
 from paperseal.documents.sheet import Grey
 from paperseal.hashing import file_sha256
@@ -53,10 +53,13 @@ class Recogniser(Protocol):
     def describe(self, recipe: Recipe) -> Engine: ...
 
 
+def characters(words: Iterable[Word | RecognisedWord]) -> int:
+    return sum(len(word.text) for word in words)
+
+
 def mean_confidence(words: Sequence[RecognisedWord]) -> float:
     """By character, so that a speck taken for a full stop counts for less than a word."""
-    characters = sum(len(word.text) for word in words)
-    return sum(word.confidence * len(word.text) for word in words) / characters if characters else 0
+    return sum(word.confidence * len(word.text) for word in words) / max(characters(words), 1)
 
 
 def legibility(words: Sequence[RecognisedWord]) -> float:

@@ -5,16 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import cv2
 import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from paperseal.core.pages import ModelFile
 from paperseal.documents.ocr.alphabets import Alphabet, is_in
-from paperseal.documents.ocr.graphs import openvino, opset13, source
-from paperseal.documents.ocr.models import CHARACTERS, DETECTOR, RECOGNISER, ModelsError, tiny_models
-from paperseal.documents.ocr.quantise import quantise
+from paperseal.documents.ocr.engine import model_file
+from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino, with_rows
+from paperseal.documents.ocr.models import CHARACTERS, DETECTOR, PINS, RECOGNISER, ModelsError, tiny_models
+from paperseal.documents.ocr.quantise import Ranges, known_ranges, quantise
 from paperseal.documents.ocr.spelling import shape_of
 from paperseal.documents.sheet import Grey
 
@@ -22,13 +25,15 @@ Scores = NDArray[np.float32]
 
 # The mean and deviation of the grey levels that each kind of network was trained on.
 _DETECTOR_LEVELS, _RECOGNISER_LEVELS = (114.5, 57.6), (127.5, 127.5)
+# A line is cut 48 pixels high, a third of which is margin. The tiny recogniser reads Latin as well without that.
+_TRIMMED_ROWS = 32
 
 
 @dataclass(frozen=True)
 class LineNetwork:
     # Class 0 is CTC's blank, and the last is the space.
     characters: list[str]
-    files: tuple[Path, ...]
+    rows: int
     _request: Any
 
     @cached_property
@@ -42,51 +47,110 @@ class LineNetwork:
 
     def scores(self, line: Grey) -> Scores:
         """For a line 48 pixels high: the probability of each of `characters` at every eighth pixel."""
-        return _run(self._request, line)
+        return _run(self._request, self.trimmed(line))
+
+    def trimmed(self, line: Grey) -> Grey:
+        """The line at this network's height. Ink is never cut off: a line that is too high is pressed."""
+        if len(line) == self.rows:
+            return line
+        top, bottom = _own_rows(line)
+        step = max(1, (bottom - top + 1) / self.rows)
+        to_line = np.array([(1, 0, 0), (0, step, round((top + bottom - self.rows * step) / 2))], np.float32)
+        size, flags = (line.shape[1], self.rows), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cast(Grey, cv2.warpAffine(line, to_line, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _own_rows(line: Grey) -> tuple[int, int]:
+    """Where a line's ink begins and ends, accents included, but not what reaches in from the lines around it."""
+    ink, rows = cv2.threshold(line, 150, 255, cv2.THRESH_BINARY_INV)[1], len(line)
+    outlines = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    spans = [
+        (top, top + height)
+        for _, top, width, height in map(cv2.boundingRect, outlines)
+        if width * height > 6 and (0 < top < rows - height or top < rows / 2 < top + height)
+    ]
+    return (min(top for top, _ in spans), max(bottom for _, bottom in spans)) if spans else (0, rows)
 
 
 class Networks:
-    """In a folder without `tiny/`, the small models do the tiny ones' work too."""
+    """Each is compiled when first used. In a folder without `tiny/`, the small models do the tiny ones' work too."""
 
-    def __init__(self, folder: Path, *, bf16: bool = True) -> None:
-        self._core = openvino.Core()
+    def __init__(self, folder: Path, *, exact: bool = False) -> None:
+        """With `exact`, everything runs in 32 bits."""
+        self._core, self._exact = openvino.Core(), exact
         # On ARM the default is f16, and without the instructions bf16 is emulated slowly.
-        self._bf16 = bf16 and "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self.precision = "bf16-int8" if self._bf16 else "f32"
+        has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self._floats = "bf16" if has_bf16 and not exact else "f32"
         self.version = str(openvino.__version__).split("-")[0]
         self.folder = folder
         self._tiny = tiny_models(folder) or folder
         self.detector_file = self._tiny / DETECTOR
         self._recognisers: dict[tuple[Path, Alphabet], LineNetwork] = {}
-        with self._loading():
-            self._detect = self._compiled(_grey_input(self._core.read_model(self.detector_file), *_DETECTOR_LEVELS))
-        self.tiny("latin")
-        self.small("latin")
+        # Other files than the pinned ones may not be models at all, which must show before any job depends on it.
+        if (
+            not all(map(self._is_pinned, (self.detector_file, *self.files("latin"))))
+            or not (folder / CHARACTERS).is_file()
+        ):
+            self.text_map(np.zeros((32, 32), np.uint8))
+            self.tiny("latin")
+            self.small("latin")
 
     def text_map(self, image: Grey) -> Scores:
         """How likely each pixel is to be in the core of a line. The sides must be multiples of 32."""
         return _run(self._detect, image)[0]  # type: ignore[no-any-return]
 
     def tiny(self, alphabet: Alphabet) -> LineNetwork:
-        return self._recogniser(self.folder if alphabet == "japanese" else self._tiny, alphabet)
+        return self._recogniser(self._first_folder(alphabet), alphabet)
 
     def small(self, alphabet: Alphabet) -> LineNetwork:
         return self._recogniser(self.folder, alphabet)
 
+    def files(self, alphabet: Alphabet) -> list[Path]:
+        """Those of both recognisers."""
+        folders = {self.folder, self._first_folder(alphabet)}
+        return [file for folder in folders for name in (RECOGNISER, CHARACTERS) if (file := folder / name).is_file()]
+
+    def named(self, file: Path) -> ModelFile:
+        return model_file(file, file.relative_to(self.folder).as_posix())
+
+    def precision(self, alphabet: Alphabet) -> str:
+        is_quantised = any(self._ranges(folder, alphabet) is not None for folder in (self.folder, self._tiny))
+        return f"{self._floats}-int8" if is_quantised else self._floats
+
+    def graph(self, folder: Path, alphabet: Alphabet) -> tuple[Any, list[str]]:
+        """A recogniser in full precision, and its classes."""
+        model = self._core.read_model(folder / RECOGNISER)
+        classes = ["", *_characters(model, folder), " "]
+        kept = [index for index, character in enumerate(classes) if is_in(alphabet, character)]
+        model = grey_input(only_classes(model, kept, len(classes)), *_RECOGNISER_LEVELS)
+        if folder != self.folder and alphabet == "latin" and self._is_pinned(folder / RECOGNISER):
+            model = with_rows(model, _TRIMMED_ROWS)
+        return model, [classes[index] for index in kept]
+
+    @cached_property
+    def _detect(self) -> Any:
+        with self._loading():
+            return self._compiled(grey_input(self._core.read_model(self.detector_file), *_DETECTOR_LEVELS))
+
+    def _first_folder(self, alphabet: Alphabet) -> Path:
+        return self.folder if alphabet == "japanese" else self._tiny
+
+    def _is_pinned(self, file: Path) -> bool:
+        named = self.named(file)
+        return named.sha256 == PINS[named.name].sha256
+
+    def _ranges(self, folder: Path, alphabet: Alphabet) -> Ranges | None:
+        """They were measured on Latin print."""
+        return known_ranges(self.named(folder / RECOGNISER).sha256) if alphabet == "latin" and not self._exact else None
+
     def _recogniser(self, folder: Path, alphabet: Alphabet) -> LineNetwork:
         if (folder, alphabet) not in self._recognisers:
             with self._loading():
-                model = self._core.read_model(folder / RECOGNISER)
-                characters, files = _characters(model, folder)
-                classes = ["", *characters, " "]
-                kept = [index for index, character in enumerate(classes) if is_in(alphabet, character)]
-                model = _grey_input(_only_classes(model, kept, len(classes)), *_RECOGNISER_LEVELS)
-                # A processor with bf16 also has VNNI. Without that, sums of 8-bit products can overflow. The tiny
-                # model loses words in 8 bits, and the ranges come from Latin print.
-                if self._bf16 and folder == self.folder and alphabet == "latin":
-                    quantise(model, self._compiled)
-                network = LineNetwork([classes[index] for index in kept], files, self._compiled(model))
-            self._recognisers[folder, alphabet] = network
+                model, classes = self.graph(folder, alphabet)
+                if (ranges := self._ranges(folder, alphabet)) is not None:
+                    quantise(model, ranges)
+                rows = model.input().get_partial_shape()[2].get_length()
+                self._recognisers[folder, alphabet] = LineNetwork(classes, rows, self._compiled(model))
         return self._recognisers[folder, alphabet]
 
     def _compiled(self, model: Any) -> Any:
@@ -94,7 +158,7 @@ class Networks:
             "INFERENCE_NUM_THREADS": 1,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
-            "INFERENCE_PRECISION_HINT": "bf16" if self._bf16 else "f32",
+            "INFERENCE_PRECISION_HINT": self._floats,
         }
         return self._core.compile_model(model, "CPU", settings).create_infer_request()
 
@@ -106,49 +170,16 @@ class Networks:
             raise ModelsError(f"The files in {self.folder} are not the PP-OCRv6 models. Fetch them again.") from error
 
 
-def _characters(recogniser: Any, folder: Path) -> tuple[list[str], tuple[Path, ...]]:
-    """The recogniser's characters, and the files that it and they come from."""
+def _characters(recogniser: Any, folder: Path) -> list[str]:
     if recogniser.has_rt_info(["framework", "character"]):
-        return str(recogniser.get_rt_info(["framework", "character"]).astype(str)).split("\n"), (folder / RECOGNISER,)
+        return str(recogniser.get_rt_info(["framework", "character"]).astype(str)).split("\n")
     if not (folder / CHARACTERS).is_file():
         raise ModelsError(f"{folder} lacks {CHARACTERS}: the inference.yml that comes with {RECOGNISER}.")
     # The base loader keeps every entry a string, "0" and "~" included.
     settings = yaml.load((folder / CHARACTERS).read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    return list(settings["PostProcess"]["character_dict"]), (folder / RECOGNISER, folder / CHARACTERS)
+    return list(settings["PostProcess"]["character_dict"])
 
 
 def _run(request: Any, image: Grey) -> Scores:
     request.infer([np.ascontiguousarray(image)[None, None]], share_inputs=True, share_outputs=True)
     return np.array(request.get_output_tensor().data[0], np.float32)
-
-
-def _only_classes(model: Any, kept: list[int], count: int) -> Any:
-    """The last layer scores thousands of characters, nearly all of them Chinese."""
-    softmax = source(model.get_results()[0], 0)
-    add = source(softmax, 0)
-    product = source(add, 0)
-    weights, bias = source(product, 1).get_data(), source(add, 1).get_data()
-    if weights.shape[1] != count:
-        raise LookupError("the characters do not match the model")
-    scores = opset13.matmul(product.input_value(0), opset13.constant(weights[:, kept].copy()), False, False)
-    return openvino.Model(
-        [opset13.softmax(opset13.add(scores, opset13.constant(bias[kept])), 2)], model.get_parameters()
-    )
-
-
-def _grey_input(model: Any, mean: float, deviation: float) -> Any:
-    """Three equal channels through a filter are one channel through the sum of its planes."""
-    first = next(node for node in model.get_ordered_ops() if node.get_type_name() == "Convolution")
-    height = model.input().get_partial_shape()[2]
-    grey = opset13.parameter(
-        openvino.PartialShape([1, 1, height.get_length() if height.is_static else -1, -1]), np.uint8
-    )
-    centred = opset13.subtract(
-        opset13.divide(opset13.convert(grey, np.float32), np.float32(deviation)), np.float32(mean / deviation)
-    )
-    planes = opset13.constant(source(first, 1).get_data().sum(axis=1, keepdims=True))
-    first.input(0).replace_source_output(centred.output(0))
-    first.input(1).replace_source_output(planes.output(0))
-    result = openvino.Model(model.get_results(), [grey])
-    result.validate_nodes_and_infer_types()
-    return result

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from paperseal.core.pages import Turn
-from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser, legibility
+from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser, characters, legibility
 from paperseal.documents.ocr.ink import Ink
 from paperseal.documents.ocr.view import rotated
 from paperseal.documents.sheet import Grey
@@ -23,21 +23,20 @@ def best_turn(ink: Ink, engine: Recogniser, recipe: Recipe) -> Turn:
     for turn in turns:
         words = _sample(ink, engine, recipe, turn)
         scores[turn] = legibility(words)
-        if scores[turn] > max(12, 0.6 * _characters(words)):
+        if scores[turn] > max(12, 0.6 * characters(words)):
             return turn
-    best = max(turns, key=scores.__getitem__)
-    return best if scores[best] > 1.3 * scores[0] + 2 else 0
+        # A poor scan reads well no way, but far better one way up than the other.
+        if turn == turns[1] and max(scores.values()) > 2 * min(scores.values()) + 12:
+            break
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 1.3 * scores.get(0, 0) + 2 else 0
 
 
 def is_writing(ink: Ink, engine: Recogniser, recipe: Recipe) -> bool:
     """Show-through is mirrored, so that it reads no way up."""
     turns: tuple[Turn, ...] = (90, 270) if ink.sideways else (0, 180)
     samples = (_sample(ink, engine, recipe, turn) for turn in turns)
-    return any(legibility(words) > max(1.5, 0.3 * _characters(words)) for words in samples)
-
-
-def _characters(words: list[RecognisedWord]) -> int:
-    return sum(len(word.text) for word in words)
+    return any(legibility(words) > max(1.5, 0.3 * characters(words)) for words in samples)
 
 
 def _sample(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn) -> list[RecognisedWord]:

@@ -11,7 +11,7 @@ from paperseal.core.pages import Engine
 from paperseal.documents.geometry import quarter
 from paperseal.documents.ocr.alphabets import Alphabet, alphabet_of
 from paperseal.documents.ocr.detection import Line, columns_of, find_lines, stacks
-from paperseal.documents.ocr.engine import Recipe, RecognisedWord, mean_confidence, model_file
+from paperseal.documents.ocr.engine import Recipe, RecognisedWord, mean_confidence
 from paperseal.documents.ocr.networks import Networks
 from paperseal.documents.ocr.ribbon import HEIGHT, STEP, read_ribbon, read_singly
 from paperseal.documents.ocr.second_reading import reconciled, weak_runs
@@ -69,12 +69,11 @@ class PpOcr:
 
     def describe(self, recipe: Recipe) -> Engine:
         networks, alphabet = self._networks, _alphabet(recipe)
-        files = {networks.detector_file, *networks.tiny(alphabet).files, *networks.small(alphabet).files}
         return Engine(
             name="pp-ocr",
-            version=f"6+openvino-{networks.version}-{networks.precision}",
+            version=f"6+openvino-{networks.version}-{networks.precision(alphabet)}",
             recipe="coarse" if _reads_all_twice(recipe) else recipe.profile,
-            models=tuple(model_file(file, file.relative_to(networks.folder).as_posix()) for file in sorted(files)),
+            models=tuple(map(networks.named, sorted([networks.detector_file, *networks.files(alphabet)]))),
             review_below=_REVIEW_BELOW,
         )
 

@@ -30,9 +30,9 @@ def read_ribbon(network: LineNetwork, lines: Sequence[Grey], window: int) -> lis
     """Each line's words, in its own pixels."""
     starts = np.cumsum([_OVERLAP, *(line.shape[1] + _GAP for line in lines)]).tolist()
     stride = window - 2 * _OVERLAP
-    ribbon = np.full((HEIGHT, starts[-1] + window), _PADDING, np.uint8)
+    ribbon = np.full((network.rows, starts[-1] + window), _PADDING, np.uint8)
     for start, line in zip(starts, lines, strict=False):
-        ribbon[:, start : start + line.shape[1]] = line
+        ribbon[:, start : start + line.shape[1]] = network.trimmed(line)
     margin, read = _OVERLAP // STEP, []
     # Scores are dropped once decoded, since with thousands of classes a page's would fill the memory.
     pending, reached = np.zeros((0, len(network.characters)), np.float32), 0
@@ -55,7 +55,7 @@ def read_singly(network: LineNetwork, lines: Sequence[Grey]) -> list[list[Recogn
             (read[index],) = read_ribbon(network, [lines[index]], 1024)
             continue
         padding = -width % (32 if width < 256 else 64 if width < 1024 else 128)
-        scores = network.scores(np.pad(lines[index], ((0, 0), (0, padding)), constant_values=_PADDING))
+        scores = network.scores(np.pad(network.trimmed(lines[index]), ((0, 0), (0, padding)), constant_values=_PADDING))
         read[index] = list(_decoded(scores, network))
     return read
 

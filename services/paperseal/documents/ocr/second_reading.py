@@ -14,6 +14,9 @@ _AGAIN_BELOW = {"standard": (94, 98), "fast": (80, 96)}
 # The second reading is the better engine's, or a closer look. It stands unless the first is surer by this much.
 _SECOND_PREFERRED = 10
 _SHORT = 6
+# The least odds against a first reading that stands although the second differs, and the most that one is worth in
+# which the second saw no letter at all.
+_ODDS_OF_THE_SECOND, _UNSEEN = 3, 75
 
 
 def weak_runs(line: list[RecognisedWord], profile: Profile) -> Iterator[slice]:
@@ -63,8 +66,12 @@ def _paired(
 
 
 def _weighed(first: list[RecognisedWord], second: list[RecognisedWord]) -> list[RecognisedWord]:
-    if not first or not second:
-        return first or second
+    if not first:
+        return second
+    if _letters(first) and not _letters(second):
+        return [replace(word, confidence=min(word.confidence, _UNSEEN)) for word in first]
+    if not second:
+        return first
     one, other = _least(first), _least(second)
     if _letters(first) == _letters(second):
         if len(first) == len(second):
@@ -72,7 +79,7 @@ def _weighed(first: list[RecognisedWord], second: list[RecognisedWord]) -> list[
         return [replace(word, confidence=max(word.confidence, one)) for word in second]
     chosen, rival = (first, second) if one > other + _SECOND_PREFERRED else (second, first)
     # The odds of a word are divided by those of its rival, which so counts only if it is likelier than not.
-    against = max(1.0, _odds(_least(rival)))
+    against = max(_ODDS_OF_THE_SECOND if chosen is first else 1, _odds(_least(rival)))
     alternative = " ".join(word.text for word in rival) if len(chosen) == 1 else None
     return [
         replace(word, confidence=100 / (1 + against / _odds(word.confidence)), alternative=alternative)

@@ -1,10 +1,11 @@
 """Puts a page's digital and recognised words together, and says how far the result can be trusted."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from paperseal.core.pages import WHOLE_PAGE, Box, Page, Turn, Word
 from paperseal.documents.geometry import area, overlap, quarter, turned
+from paperseal.documents.ocr.engine import characters
 from paperseal.documents.ocr.ink import Ink
 from paperseal.documents.ocr.recognition import Recognition
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
@@ -40,7 +41,7 @@ def without_ocr(sheet: Sheet, ink: Ink | None, *, ocr: bool, separator: bool) ->
 
 def with_ocr(sheet: Sheet, read: Recognition) -> Page:
     # A sideways picture does not turn a page of upright text.
-    is_typed = is_digital(sheet) and _characters(sheet.words) > _characters(read.words)
+    is_typed = is_digital(sheet) and characters(sheet.words) > characters(read.words)
     turn = _turn_of_text(sheet.words) if is_typed else read.turn
     known, further = _turned(list(sheet.words), turn), quarter(turn - read.turn)
     found = [word for word in _turned(read.words, further) if not any(_repeats(word, each) for each in known)]
@@ -71,7 +72,7 @@ def _unread(regions: list[Box]) -> dict[str, object]:
 
 
 def is_digital(sheet: Sheet) -> bool:
-    return _characters(sheet.words) > (_STAMP_CHARACTERS if sheet.is_scan else 0)
+    return characters(sheet.words) > (_STAMP_CHARACTERS if sheet.is_scan else 0)
 
 
 def _page(sheet: Sheet, turn: Turn, words: list[Word]) -> Page:
@@ -119,7 +120,3 @@ def _turned(words: list[Word], turn: Turn) -> list[Word]:
 
 def _repeats(word: Word, known: Word) -> bool:
     return word.text == known.text and overlap(word.box, known.box) > area(word.box) / 2
-
-
-def _characters(words: Iterable[Word]) -> int:
-    return sum(len(word.text) for word in words)
