@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from paperseal.core.media import MediaType
 from paperseal.core.pages import Confidence
 from paperseal.core.record import Record, TenantId, added_setting
 
 # Signed JSON holds integers up to 2**53, and some of these are multiplied into milliseconds.
 Positive = Annotated[int, Field(gt=0, le=10**13)]
 Days = Annotated[int, Field(ge=0, le=100_000)]
-MediaType = Literal["application/pdf", "image/tiff", "image/png", "image/jpeg", "image/heic", "image/webp", "image/bmp"]
 
 
 class Budgets(Record):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from paperseal.core.media import Seems
 from paperseal.core.record import Record
 from paperseal.errors import PapersealError
 
@@ -99,18 +100,29 @@ class InputFault(Record):
     # Counted from 0.
     input: int
     reason: Reason
+    seems: Seems | None = None
+
+    @property
+    def message(self) -> str:
+        return (self.seems or self.reason).message
 
 
 class Failure(PapersealError):
     """Work stopped for a known reason. It carries no text, so it is safe to log and to send."""
 
     def __init__(
-        self, reason: Reason, *, input_index: int | None = None, other_faults: tuple[InputFault, ...] = ()
+        self,
+        reason: Reason,
+        *,
+        input_index: int | None = None,
+        other_faults: tuple[InputFault, ...] = (),
+        seems: Seems | None = None,
     ) -> None:
         super().__init__(reason.value)
         self.reason = reason
         self.input_index = input_index
         self.other_faults = other_faults
+        self.seems = seems
 
 
 _RETRYABLE = {
@@ -146,8 +158,8 @@ _MESSAGES = {
     Reason.OBJECT_MISSING: "A file that the job refers to is not in the store. Upload it, and submit with a new key.",
     Reason.CHECKSUM_MISMATCH: "A stored file does not have its declared size and SHA-256. Upload it again.",
     Reason.EMPTY_FILE: "The file is empty. Scan or save it again.",
-    Reason.NOT_A_DOCUMENT: "The file is not a PDF or an image, whatever its name says. It may be a saved web page.",
-    Reason.ENCRYPTED: "The PDF is encrypted and needs a password. Save a copy without one and send that.",
+    Reason.NOT_A_DOCUMENT: "The file is of no type that is taken, whatever its name says. Send it as a PDF.",
+    Reason.ENCRYPTED: "The file is encrypted and needs a password. Save a copy without one and send that.",
     Reason.TRUNCATED: "The file is cut short, so pages may be missing. Download or scan it again.",
     Reason.INVALID_DOCUMENT: "The file is damaged and cannot be read in full. Export or scan it again.",
     Reason.UNSUPPORTED_CONTENT: "The file's content is in a form that only its own program shows. Print it to PDF.",

@@ -76,6 +76,8 @@ def _inputs(job: Job) -> list[dict[str, Any]]:
             found = job.documents[index]
             facts |= {"type": found.media_type, "pages": found.pages, "signed": found.signed}
             facts["malwareScanner"] = found.malware_scanner
+            if layout := found.layout:
+                facts["layout"] = {"sha256": layout.sha256, "omissionsSha256": layout.omissions_sha256}
         subjects.append({"name": f"input/{index}", "digest": {"sha256": sha256}, "annotations": facts})
     return subjects
 

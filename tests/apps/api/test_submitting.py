@@ -88,7 +88,7 @@ def test_refusals_name_their_reason_and_leave_nothing_behind(system, pdf):
     head = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
     answers = [
         (http.post("/v1/jobs", content=data), 415, "media_type_not_allowed"),
-        (submit(http, data, media_type="text/html", **good), 415, "media_type_not_allowed"),
+        (submit(http, data, media_type="application/zip", **good), 415, "media_type_not_allowed"),
         (http.post("/v1/jobs", content=head + data, headers=multipart), 400, "malformed_request"),
         (submit(http, bytes(1_100_000), **good), 413, "request_too_large"),
         (http.post("/v1/jobs", content=iter([head, bytes(1_100_000)]), headers=multipart), 413, "request_too_large"),

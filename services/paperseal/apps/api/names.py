@@ -10,15 +10,10 @@ from pydantic import ValidationError
 from paperseal.apps.api.context import Context
 from paperseal.core.accents import without_accents
 from paperseal.core.lifecycle.job import Job
+from paperseal.core.media import SUFFIXES
 from paperseal.core.submission import Details
 
 _MAX_STEM_BYTES = 150
-_SUFFIXES = {
-    "application/pdf": (".pdf",),
-    "image/tiff": (".tif", ".tiff"),
-    "image/jpeg": (".jpg", ".jpeg"),
-    "image/heic": (".heic", ".heif"),
-}
 
 
 def details_of(api: Context, job: Job) -> Details:
@@ -52,7 +47,7 @@ def output_name(details: Details, name: str, *, only_output: bool) -> str:
 def input_name(details: Details, index: int, media_type: str) -> str:
     """The file's own name, with an ending that goes by its bytes, so that it opens as what it was checked to be."""
     file = _file(details.file_names[index] if index < len(details.file_names) else "")
-    suffixes = _SUFFIXES.get(media_type, (f".{media_type.partition('/')[2]}",))
+    suffixes = SUFFIXES.get(media_type, ("",))
     stem, suffix = (file.stem, file.suffix) if file.suffix.lower() in suffixes else (file.name, suffixes[0])
     return (_harmless(stem, _MAX_STEM_BYTES) or f"input-{index}") + suffix
 

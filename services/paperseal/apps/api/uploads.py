@@ -32,6 +32,16 @@ _OTHER_NAMES = {
     "image/heif": "image/heic",
     "image/x-ms-bmp": "image/bmp",
     "image/x-bmp": "image/bmp",
+    "application/csv": "text/csv",
+    # Browsers on Windows call a CSV file so.
+    "application/vnd.ms-excel": "text/csv",
+    "text/tab-separated-values": "text/csv",
+    "text/json": "application/json",
+    "application/jsonl": "application/json",
+    "application/x-ndjson": "application/json",
+    "application/xhtml+xml": "text/html",
+    "text/markdown": "text/plain",
+    "text/x-log": "text/plain",
 }
 
 

@@ -61,7 +61,7 @@ def _referenced(job: Job, content: JobContent) -> Iterator[Item]:
     listing = job.previews_sha256 and content.get_if_present("results", job.previews_sha256)
     pages = Previews.model_validate_json(listing).pages if listing else ()
     reviewed = (job.previews_sha256, job.approval and job.approval.corrections_sha256, job.note_sha256)
-    yield from (("originals", each) for each in (*job.inputs, job.request.details_sha256) if each)
+    yield from (("originals", each) for each in (*job.originals, job.request.details_sha256) if each)
     yield from (("results", each) for each in (*job.results.values(), *reviewed) if each)
     yield from (("pictures", page.picture_sha256) for page in pages if page.picture_sha256)
     yield from (("outputs", file.sha256) for files in job.outputs.values() for file in files)

@@ -11,6 +11,7 @@ from paperseal.core.lifecycle import commands
 from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.evolve import is_legal
 from paperseal.core.lifecycle.job import Job
+from paperseal.core.media import LAID_OUT, PDF
 from paperseal.core.outputs import Form, file_name
 from paperseal.core.plan import Plan, Run
 from paperseal.core.reasons import Reason
@@ -93,7 +94,7 @@ def _is_sound_plan(job: Job, plan: Plan) -> bool:
 def _are_named_rightly(job: Job, files: Sequence[ev.OutputFile], task: int) -> bool:
     def names(form: Form) -> Iterable[str]:
         numbers = range(1, len(job.inputs) + 1) if form is Form.ORIGINAL else [task + 1]
-        return (file_name(form, number) for number in numbers)
+        return (file_name(form, number, kind) for number in numbers for kind in (PDF, *LAID_OUT))
 
     distinct = 0 < len(files) == len({file.name for file in files})
     return distinct and all(file.name in names(file.form) and file.size_bytes >= 0 for file in files)

@@ -48,7 +48,9 @@ def decide(job: Job | None, command: commands.Command, now_ms: int) -> list[Deci
         case commands.Fail():
             if lease is None or not job.is_leased_to(lease):
                 return []
-            rejection = ev.Rejected(reason=body.reason, input=body.input, other_faults=body.other_faults)
+            rejection = ev.Rejected(
+                reason=body.reason, input=body.input, other_faults=body.other_faults, seems=body.seems
+            )
             change = after_failure(job, lease, body.reason, now_ms) if body.reason.retryable else rejection
         case commands.RecordManifest():
             record = ev.Published if job.state is State.VALIDATED else ev.Closed

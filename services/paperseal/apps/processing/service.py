@@ -83,6 +83,7 @@ class PageReading:
                 Page,
                 path=context.input_path(input_index),
                 index=index,
+                is_layout=context.task.documents[input_index].layout is not None,
                 forms=shelf,
                 profile=options.profile,
                 languages=options.languages,

@@ -52,30 +52,32 @@ class Publishing:
             wanted = {str(form): Wanted(path, _most_bytes(context.task)) for form, path in made.items()}
             paths, pdfa = list(map(context.input_path, inputs)), context.task.options.pdfa or context.task.policy.pdfa
             places = context.in_child(self._sandbox, list, listing=listing, inputs=paths, pdfa=pdfa, **wanted)
-            files = [_stage(context, form, context.task.task + 1, path) for form, path in made.items()]
+            files = [_stage(context, form, file_name(form, context.task.task + 1), path) for form, path in made.items()]
             if forms := write_fields(form_pages, fields, approved=context.task.approved):
                 files.append(
-                    _stage(context, Form.FIELDS, context.task.task + 1, fields).model_copy(update={"forms": forms})
+                    _stage(context, Form.FIELDS, file_name(Form.FIELDS, context.task.task + 1), fields).model_copy(
+                        update={"forms": forms}
+                    )
                 )
         finally:
             for path in (listing, fields, *made.values()):
                 path.unlink(missing_ok=True)
-        # A searchable copy cannot keep a signature valid, nor can PDF/A hold attached files. A part of a split gets no
-        # original: it would hold other people's pages.
+        # PDF/A cannot hold attached files. A part of a split gets no original: it would hold other people's pages.
         bereft = [index for place, index in enumerate(inputs) if place in places]
         whole = [run.input for run in context.task.runs if run.count == context.task.documents[run.input].pages]
-        for index in filter(lambda each: context.task.documents[each].signed or each in bereft, whole):
-            files.append(_stage(context, Form.ORIGINAL, index + 1, context.input_path(index)))
+        for index in filter(lambda each: context.task.documents[each].keeps_original or each in bereft, whole):
+            name = file_name(Form.ORIGINAL, index + 1, context.task.documents[index].media_type)
+            files.append(_stage(context, Form.ORIGINAL, name, context.original_path(index)))
         return OutputStored(files=tuple(files))
 
 
-def _stage(context: TaskContext, form: Form, number: int, path: Path) -> OutputFile:
+def _stage(context: TaskContext, form: Form, name: str, path: Path) -> OutputFile:
     """Stores one file. No reader can find the object until an event names it, so it is read back first."""
     sha256, size = context.store("outputs", path), path.stat().st_size
     with own_objects():
         for _ in context.content.chunks("outputs", sha256, size=size):
             pass
-    return OutputFile(form=form, name=file_name(form, number), sha256=sha256, size_bytes=size)
+    return OutputFile(form=form, name=name, sha256=sha256, size_bytes=size)
 
 
 def _most_bytes(task: Task) -> int:

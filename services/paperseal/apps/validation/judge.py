@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -60,7 +60,9 @@ class Doubt:
         )
 
 
-def judge(task: Task, pages: Iterable[ReadPage], *, draw: int, definitions: Definitions) -> Validated | Doubt:
+def judge(
+    task: Task, pages: Iterable[ReadPage], *, draw: int, definitions: Definitions, not_shown: Sequence[Concern] = ()
+) -> Validated | Doubt:
     """`draw` is a random number from 0 to 99, for sampling. A result that is not well formed raises Failure."""
     options, policy = task.options, task.policy
     counts = [document.pages for document in task.documents]
@@ -88,10 +90,12 @@ def judge(task: Task, pages: Iterable[ReadPage], *, draw: int, definitions: Defi
     unseparated = isinstance(options.parsed_split, AtSeparators) and not plan.set_aside
 
     named: list[Concern] = [] if options.skip_review else [*gaps, *in_forms.concerns]
+    named += not_shown
     reasons = {each.reason for each in named}
 
     grounds = {
         Reason.ALL_BLANK: going_out <= found.blank | found.separators,
+        Reason.CONTENT_NOT_SHOWN: bool(not_shown),
         Reason.FAX_PAGES_MISSING: Reason.FAX_PAGES_MISSING in reasons,
         Reason.UNEXPECTED_DOCUMENT_COUNT: options.expected_documents not in (None, len(plan.outputs)),
         Reason.NO_SEPARATOR: unseparated and options.expected_documents != 1,

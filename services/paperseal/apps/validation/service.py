@@ -6,9 +6,11 @@ from pydantic import ValidationError
 
 from paperseal.apps.validation.judge import judge
 from paperseal.apps.validation.previews import store_previews
+from paperseal.core.layouts import Omissions
 from paperseal.core.lifecycle.events import ReviewRequested, Validated
-from paperseal.core.lifecycle.tasks import ReadPage, Result
+from paperseal.core.lifecycle.tasks import ReadPage, Result, first_positions
 from paperseal.core.reasons import Failure, Reason
+from paperseal.core.review.concerns import Concern
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
 from paperseal.infra.storage.forms import FormStore
@@ -39,7 +41,13 @@ class Judging:
 
     def run(self, context: TaskContext) -> Validated | ReviewRequested:
         definitions = partial(self._forms.definition, context.task.tenant)
-        verdict = judge(context.task, _pages(context), draw=secrets.randbelow(100), definitions=definitions)
+        verdict = judge(
+            context.task,
+            _pages(context),
+            draw=secrets.randbelow(100),
+            definitions=definitions,
+            not_shown=list(_not_shown(context)),
+        )
         if isinstance(verdict, Validated):
             return verdict
         return verdict.request(context.task, store_previews(context, self._sandbox, _pages(context), verdict))
@@ -51,3 +59,11 @@ def _pages(context: TaskContext) -> Iterator[ReadPage]:
             yield from Result.model_validate_json(context.load("results", result.sha256)).pages
         except ValidationError:
             raise Failure(Reason.MALFORMED_RESULT) from None
+
+
+def _not_shown(context: TaskContext) -> Iterator[Concern]:
+    documents = context.task.documents
+    for start, document in zip(first_positions([each.pages for each in documents]), documents, strict=False):
+        if sha256 := document.layout and document.layout.omissions_sha256:
+            for each in Omissions.model_validate_json(context.load("originals", sha256)).omissions:
+                yield Concern(reason=Reason.CONTENT_NOT_SHOWN, detail=each.detail, page=start + each.page)

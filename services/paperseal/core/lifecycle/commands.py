@@ -1,6 +1,7 @@
 """What services ask of the ledger. Any command may arrive twice, late or out of order."""
 
 from paperseal.core.lifecycle import events
+from paperseal.core.media import Seems
 from paperseal.core.reasons import InputFault, Reason
 from paperseal.core.record import Actor, Body, Digest, JobId, Tagged, TenantId
 
@@ -36,6 +37,8 @@ class Fail(Body):
     reason: Reason
     input: int | None = None
     other_faults: tuple[InputFault, ...] = ()
+    # What the first file at fault seems to be.
+    seems: Seems | None = None
 
 
 class RecordManifest(Body):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from paperseal.core.forms.definition import FormName
 from paperseal.core.lifecycle.parent import Parent
+from paperseal.core.media import Seems
 from paperseal.core.outputs import Form
 from paperseal.core.pages import Engine
 from paperseal.core.plan import Plan, Run, TurnedPage
@@ -56,12 +57,27 @@ class Leased(Body):
     kind = "leased"
 
 
+class Layout(Record):
+    """The pages that admission made of an input that has none of its own. Both files are kept with the originals."""
+
+    sha256: Digest
+    size_bytes: int
+    # Of the list of the input's parts that the pages do not show. None if they show all.
+    omissions_sha256: Digest | None
+
+
 class Document(Record):
     media_type: str
     pages: int
     signed: bool
     # The scanner's name and signature version; None if no scan ran.
     malware_scanner: str | None
+    layout: Layout | None = None
+
+    @property
+    def keeps_original(self) -> bool:
+        """Whether the input is published beside its pages, which cannot stand for it."""
+        return self.signed or self.layout is not None
 
 
 class Accepted(Body):
@@ -190,6 +206,8 @@ class Rejected(Body):
     input: int | None = None
     # The files after `input` that are at fault too.
     other_faults: tuple[InputFault, ...] = ()
+    # What the first file at fault seems to be.
+    seems: Seems | None = None
 
 
 class DeadLettered(Body):

@@ -154,7 +154,7 @@ def _changed(job: Job, event: ev.Event) -> Job:
             )
             return replace(job, todo=job.todo | {task: attempt})
         case ev.Rejected():
-            job = replace(job, faulty_input=change.input, other_faults=change.other_faults)
+            job = replace(job, faulty_input=change.input, other_faults=change.other_faults, seems=change.seems)
             if job.relation == "redacts" and job.stage == "processing":
                 job = replace(job, faulty_page=job.task_pages(task).start)
             return _sealed(replace(job, state=State.REJECTED, reason=change.reason))

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from paperseal.core.lifecycle.events import Approved, Content, Document, Lease, OutputFile, Received, Stage
 from paperseal.core.lifecycle.parent import Relation
+from paperseal.core.media import Seems
 from paperseal.core.options import Options
 from paperseal.core.plan import Plan
 from paperseal.core.policy import TenantPolicy
@@ -59,6 +60,8 @@ class Job:
     reason: Reason | None = None
     faulty_input: int | None = None
     other_faults: tuple[InputFault, ...] = ()
+    # What the first file at fault seems to be.
+    seems: Seems | None = None
     # Of a rejected redaction, the position of the page at fault.
     faulty_page: int | None = None
     stage: Stage | None = "admission"
@@ -111,6 +114,13 @@ class Job:
     @property
     def policy(self) -> TenantPolicy:
         return self.request.policy.value
+
+    @property
+    def originals(self) -> list[str]:
+        """The digests of the inputs, and of what admission made of them."""
+        layouts = [document.layout for document in self.documents if document.layout]
+        made = (each for layout in layouts for each in (layout.sha256, layout.omissions_sha256) if each)
+        return [*self.inputs, *made]
 
     @property
     def page_counts(self) -> list[int]:

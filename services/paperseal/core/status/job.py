@@ -134,14 +134,14 @@ class JobStatus(BaseModel):
 
 def _message_of(job: Job) -> str | None:
     where = "" if job.faulty_page is None else f"Page {job.faulty_page + 1}: "
-    return where + job.reason.message if job.reason else None
+    return where + (job.seems or job.reason).message if job.reason else None
 
 
 def _faults_of(job: Job) -> tuple[Fault, ...]:
     if job.reason is None or job.faulty_input is None:
         return ()
-    found = (InputFault(input=job.faulty_input, reason=job.reason), *job.other_faults)
-    return tuple(Fault(input=each.input, reason=each.reason, message=each.reason.message) for each in found)
+    found = (InputFault(input=job.faulty_input, reason=job.reason, seems=job.seems), *job.other_faults)
+    return tuple(Fault(input=each.input, reason=each.reason, message=each.message) for each in found)
 
 
 class Submitted(JobStatus):

@@ -10,6 +10,7 @@ import pymupdf
 from paperseal.core.reasons import Failure, Reason
 from paperseal.documents.inputs.media import PDF, media_type
 from paperseal.documents.inputs.pictures import Pictures, opaque, paper_size, upright
+from paperseal.documents.inputs.typeset import typeset_sheet
 from paperseal.documents.pdf.font_check import FontCheck
 from paperseal.documents.pdf.opening import open_pdf
 from paperseal.documents.pdf.sheets import pdf_sheet
@@ -22,7 +23,10 @@ class Sources:
     def __init__(self) -> None:
         self._open: tuple[Path, pymupdf.Document | Pictures] | None = None
 
-    def sheet(self, path: Path, index: int, *, max_pixels: int, fonts: FontCheck | None = None) -> Sheet:
+    def sheet(
+        self, path: Path, index: int, *, max_pixels: int, fonts: FontCheck | None = None, is_layout: bool = False
+    ) -> Sheet:
+        """`is_layout` says that admission made the file, and no caller."""
         if self._open is None or self._open[0] != path:
             self.close()
             kind = media_type(path)
@@ -32,7 +36,8 @@ class Sources:
             if isinstance(source, Pictures):
                 sheet = _picture_sheet(source, index, max_pixels)
             else:
-                sheet = pdf_sheet(source, index, max_pixels=max_pixels, fonts=fonts)
+                typeset = typeset_sheet(source, index, max_pixels=max_pixels) if is_layout else None
+                sheet = typeset or pdf_sheet(source, index, max_pixels=max_pixels, fonts=fonts)
         except BaseException:
             # A parser that has failed once may not complain a second time.
             with suppress(Exception):

@@ -50,11 +50,14 @@ class Reader:
         ocr: bool,
         find_separators: bool,
         max_pixels: int,
+        is_layout: bool = False,
     ) -> Page:
         """Raises Failure if the page cannot be decoded in full, or a language is missing."""
         if ocr and not self._can_read(languages):
             raise Failure(Reason.LANGUAGE_MISSING)
-        sheet = self._sources.sheet(path, index, max_pixels=max_pixels, fonts=self._font_check(languages))
+        sheet = self._sources.sheet(
+            path, index, max_pixels=max_pixels, fonts=self._font_check(languages), is_layout=is_layout
+        )
         ink = None if sheet.pixels is None else measure(sheet.pixels)
         separator = find_separators and sheet.pixels is not None and is_separator(sheet.pixels)
         if ink and ink.without_faint and not separator and self._is_show_through(ink, languages):

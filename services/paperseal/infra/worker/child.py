@@ -63,7 +63,7 @@ def _outcome(work: Callable[[], Any]) -> dict[str, Any]:
     try:
         return {"value": work()}
     except Failure as failure:
-        return {"reason": failure.reason}
+        return {"reason": failure.reason, "seems": failure.seems}
     except MemoryError:
         return {"reason": Reason.OUT_OF_MEMORY}
     except Exception as error:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import structlog
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from paperseal.core.media import Seems
 from paperseal.core.reasons import Failure, Reason
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ _REASONS = {
     Reason.NOT_A_DOCUMENT,
     Reason.OUT_OF_MEMORY,
     Reason.TIMEOUT,
+    Reason.TOO_COMPLEX,
+    Reason.TOO_LARGE,
     Reason.TOO_MANY_PAGES,
     Reason.TOO_MANY_PIXELS,
     Reason.TRUNCATED,
@@ -36,6 +39,7 @@ class _Reply(BaseModel, Generic[T]):
 
     value: T | None = None
     reason: Reason | None = None
+    seems: Seems | None = None
     # The class of an exception. It goes into the log.
     error: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")] | None = None
 
@@ -49,7 +53,7 @@ def value_of(line: bytes, kind: type[T]) -> T:
     if reply.error:
         structlog.get_logger().warning("child_failed", error=reply.error)
     if reply.reason:
-        raise Failure(reply.reason if reply.reason in _REASONS else Reason.MALFORMED_RESULT)
+        raise Failure(reply.reason if reply.reason in _REASONS else Reason.MALFORMED_RESULT, seems=reply.seems)
     if not isinstance(reply.value, kind):
         raise Failure(Reason.MALFORMED_RESULT)
     return reply.value

@@ -139,7 +139,9 @@ class Runner:
         except Failure as failure:
             if failure.reason is Reason.DISK_FULL:
                 self._scratch.clear_idle()
-            return Fail(reason=failure.reason, input=failure.input_index, other_faults=failure.other_faults)
+            return Fail(
+                reason=failure.reason, input=failure.input_index, other_faults=failure.other_faults, seems=failure.seems
+            )
         except Exception:
             log.exception("task_crashed", job=task.job)
             return Fail(reason=Reason.INTERNAL_ERROR)

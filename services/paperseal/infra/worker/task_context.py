@@ -28,7 +28,15 @@ class TaskContext:
     go_on: Callable[[], None] = lambda: None
 
     def input_path(self, index: int) -> Path:
-        sha256, size = self.task.inputs[index], self.task.request.sizes_bytes[index]
+        """The file that has an input's pages: the input itself, or its layout."""
+        layout = self.task.documents[index].layout if self.task.documents else None
+        return self._original(layout.sha256, layout.size_bytes) if layout else self.original_path(index)
+
+    def original_path(self, index: int) -> Path:
+        """An input as it came."""
+        return self._original(self.task.inputs[index], self.task.request.sizes_bytes[index])
+
+    def _original(self, sha256: str, size: int) -> Path:
         with own_objects():
             chunks = self.content.chunks("originals", sha256, size=size)
             return self.folder.download(sha256, self.while_wanted(chunks))

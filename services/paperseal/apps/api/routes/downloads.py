@@ -17,6 +17,7 @@ from paperseal.core.job_ids import SHORT_ID_LENGTH
 from paperseal.core.lifecycle.events import Closed, Content, Published
 from paperseal.core.lifecycle.job import Job, State
 from paperseal.core.lifecycle.tasks import Result
+from paperseal.core.media import PDF
 from paperseal.core.outputs import FORMS
 from paperseal.core.submission import Details
 from paperseal.evidence import verify
@@ -64,7 +65,8 @@ def output(api: Api, caller: ContentReader, job_id: JobId, name: str) -> Respons
     chunks = stored(api, job, "outputs", file.sha256)
     record_access(api.objects, caller, job.id, file.name)
     saved_as = output_name(details_of(api, job), file.name, only_output=len(job.outputs) == 1)
-    return attachment(chunks, saved_as, FORMS[file.form].media_type)
+    # An original may be a web page, which no browser is to run at our address.
+    return attachment(chunks, saved_as, PDF if name.endswith(".pdf") else FORMS[file.form].media_type)
 
 
 @router.get("/v1/jobs/{job_id}/inputs/{index}", **serves(BINARY))
