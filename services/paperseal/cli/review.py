@@ -43,6 +43,10 @@ def review(
             metavar="PAGE:WORD=TEXT", help="With --approve: replace a word, or type unread ink. May be repeated."
         ),
     ] = None,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[PAGE:]NAME=VALUE", help="With --approve: correct a form's field. May be repeated."),
+    ] = None,
     reject: Annotated[str | None, typer.Option(metavar="REASON", help="End the job without publishing it.")] = None,
     page: Annotated[int | None, typer.Option(min=1, help="Show this page, with every word numbered.")] = None,
     draft: Annotated[str | None, typer.Option(metavar="SHA256", help="Decide only if this is the draft.")] = None,
@@ -52,7 +56,7 @@ def review(
     deciding = approve or reject is not None
     if approve and reject is not None:
         raise UserError("Choose --approve or --reject, not both.")
-    if correct and not approve:
+    if (correct or field) and not approve:
         raise UserError("Corrections are sent with the approval. Add --approve.")
     if (out or draft) and not deciding:
         raise UserError("--out and --draft go with --approve or --reject.")
@@ -67,7 +71,7 @@ def review(
         if not prefix:
             _show_queue(client)
         elif deciding:
-            _decide(client, client.job_id(prefix), draft, fixes, reject, out)
+            _decide(client, client.job_id(prefix), draft, fixes, field or (), reject, out)
         else:
             _show_draft(client, client.status(client.job_id(prefix)), page)
 
@@ -91,6 +95,7 @@ def _show_queue(client: "Client") -> None:
 
 
 def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None:
+    from paperseal.cli.review_fields import field_lines
     from paperseal.cli.review_text import has_doubts, page_lines, page_title, summary_lines
 
     job_id = status.job_id
@@ -107,7 +112,8 @@ def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None
     worst_first = sorted(range(len(found.pages)), key=lambda at: (not found.pages[at].doubtful, at))
     for position in [only - 1] if only else in_doubt or sorted(worst_first[:PAGES_SHOWN_WITHOUT_DOUBTS]):
         show(f"\n{page_title(position, found.pages, names)}")
-        for line in page_lines(client.page(job_id, position), found.pages[position], whole=only is not None):
+        page, summary, whole = client.page(job_id, position), found.pages[position], only is not None
+        for line in (*field_lines(page, summary, whole=whole), *page_lines(page, summary, whole=whole)):
             show(f"  {line}")
     if not only:
         shown = "Those are the lines in doubt." if in_doubt else "No word is in doubt."
@@ -118,6 +124,8 @@ def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None
         show("\n[12:word|other] is word 12 of its page, with a second reading. [ink1] is ink that gave no text.")
         show("The console, at the address of `paperseal up`, shows the scan too.")
         show(f"  paperseal review {job_id} --approve [--correct 1:12=TEXT] [--correct 1:ink1=TEXT] --out DIR")
+        if any(each.fields for each in found.pages):
+            show(f"  paperseal review {job_id} --approve [--field NAME=VALUE] [--field 2:NAME=yes] --out DIR")
         show(f"  paperseal review {job_id} --reject REASON")
 
 
@@ -126,11 +134,12 @@ def _decide(
     job_id: str,
     draft: str | None,
     fixes: Sequence[_Fix],
+    fields: Sequence[str],
     reason: str | None,
     out: Path | None,
 ) -> None:
     found = client.review(job_id)
-    corrections = _corrections(client, found, fixes)
+    corrections = _corrections(client, found, fixes, fields)
     if reason is None:
         client.approve(job_id, draft or found.draft_sha256, corrections)
     else:
@@ -145,18 +154,22 @@ def _decide(
         raise UserError(status.message or "")
 
 
-def _corrections(client: "Client", review: "Review", fixes: Sequence[_Fix]) -> list["Correction"]:
+def _corrections(
+    client: "Client", review: "Review", fixes: Sequence[_Fix], fields: Sequence[str]
+) -> list["Correction"]:
     """The API checks them too, but it counts from 0, and its answer would name another word than was typed."""
+    from paperseal.cli.review_fields import field_correction
     from paperseal.core.review.corrections import objection
 
     if len({fix[:3] for fix in fixes}) < len(fixes):
         raise UserError("A place is corrected twice. Give each one --correct.")
     corrections = [_correction(review, fix) for fix in fixes]
+    corrections += [field_correction(client, review, each) for each in fields]
     for position in sorted({each.page for each in corrections}):
         on_page = [each for each in corrections if each.page == position]
         left_out = review.pages[position].output is None
         if why := objection(client.page(review.job_id, position), on_page, left_out=left_out, counted_from=1):
-            raise UserError(f"On page {position + 1}, {why}. `--page {position + 1}` numbers its words.")
+            raise UserError(f"On page {position + 1}, {why}. `--page {position + 1}` shows it whole.")
     return corrections
 
 

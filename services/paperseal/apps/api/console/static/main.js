@@ -1,5 +1,7 @@
 // The frame around every page, the choice of page by the address, and the session.
 
+import { FORM_NAME, formsPage } from "./forms/list.js";
+import { formPage } from "./forms/page.js";
 import { jobPage } from "./pages/job.js";
 import { latencyPage } from "./pages/latency.js";
 import { deadLettersPage, jobsPage, queuePage } from "./pages/lists.js";
@@ -23,6 +25,7 @@ const SECTIONS = [
   { path: "review", label: "Review", icon: "queue", right: "review", list: queuePage, item: reviewPage },
   { path: "jobs", label: "Jobs", icon: "jobs", right: "see_jobs", list: jobsPage, item: jobPage },
   { path: "upload", label: "Upload", icon: "upload", right: "submit", list: uploadPage, badge: uploadsBadge },
+  { path: "forms", label: "Forms", icon: "form", right: "see_jobs", list: formsPage, item: formPage, ids: FORM_NAME },
   { path: "dead-letters", label: "Dead letters", icon: "alert", right: "operate", list: deadLettersPage },
   { path: "latency", label: "Latency", icon: "chart", right: "see_jobs", list: latencyPage },
   { path: "webhooks", label: "Webhooks", icon: "send", right: "manage_webhooks", list: webhooksPage },
@@ -52,7 +55,7 @@ function show() {
   scrollTo(0, 0);
   const refuse = (why) => fill(main, h(".card", empty("alert", "This page cannot be shown", why)));
   if (!allowed.includes(section)) return refuse("Your roles do not include this page.");
-  if (id && !(section.item && /^[0-9a-f]{32}$/.test(id))) return refuse("There is no such page.");
+  if (id && !(section.item && (section.ids ?? /^[0-9a-f]{32}$/).test(id))) return refuse("There is no such page.");
   (id ? section.item : section.list)({ main, me: owner, signal, id });
 }
 

@@ -1,5 +1,6 @@
 // One job: its state, files, outputs and evidence.
 
+import { fieldChange } from "../review/field-items.js";
 import { get, linkTo } from "../shared/api.js";
 import { concernList } from "../shared/concerns.js";
 import { fill, h, icon } from "../shared/dom.js";
@@ -14,6 +15,7 @@ const FORMS = {
   pdf: "Searchable PDF",
   text: "Plain text",
   words: "Words and their places",
+  fields: "Fields of its forms",
   original: "Original, as it came",
 };
 const CORRECTIONS_SHOWN = 50;
@@ -106,12 +108,14 @@ function leftOut(job, details) {
   return card(title, h("ul.rows.bounded", job.left_out.map(row)));
 }
 
+const wordChange = ({ text }) => (text ? h("q", text) : "a word removed");
+
 function about(job, details, review) {
   const { options } = job;
   const corrections = review?.corrections ?? [];
   const typed = corrections
     .slice(0, CORRECTIONS_SHOWN)
-    .map((each) => h("div", `Page ${each.page + 1}: `, each.text ? h("q", each.text) : "a word removed"));
+    .map((each) => h("div", `Page ${each.page + 1}: `, each.field ? fieldChange(each) : wordChange(each)));
   const more = corrections.length > typed.length && h(".muted", `and ${corrections.length - typed.length} more`);
   const entries = [
     ["Reference", details?.reference],

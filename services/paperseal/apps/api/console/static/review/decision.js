@@ -4,6 +4,7 @@ import { field, mistakeIn } from "../shared/action.js";
 import { confirmAction } from "../shared/dialog.js";
 import { h } from "../shared/dom.js";
 import { count, listed } from "../shared/wording.js";
+import { fieldChange } from "./field-items.js";
 
 export async function askToApprove(editor, { name, me, signal, decide }) {
   const { review, work, doubts } = editor;
@@ -15,7 +16,8 @@ export async function askToApprove(editor, { name, me, signal, decide }) {
   const left = [unseen && count(unseen, "doubtful place"), unopened && count(unopened, "page")].filter(Boolean);
   const leftOut = review.pages.filter((each) => each.output == null).length;
   const typed = (each) => {
-    const was = editor.readAt(each);
+    if (each.field) return h("li", `Page ${each.page + 1}: `, fieldChange(each, editor.readAt(each)));
+    const was = editor.readAt(each)?.text;
     const change = each.text
       ? [was && [h("q", was), " → "], h("q", each.text)]
       : [was ? h("q", was) : "a word", " removed"];

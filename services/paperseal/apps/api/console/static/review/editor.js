@@ -22,7 +22,7 @@ export class Editor extends EventTarget {
   #place = null;
   #textWhenChosen = null;
   #history = new History();
-  #wordsShown = new Map();
+  #pagesShown = new Map();
   #failure = null;
 
   constructor(review, work, pages) {
@@ -57,9 +57,10 @@ export class Editor extends EventTarget {
     return this.editable && alternative ? (typed === alternative ? text : alternative) : null;
   }
 
-  /** What the machine read at a word's place, if this tab has shown its page. */
-  readAt({ page, word }) {
-    return this.#wordsShown.get(page)?.[word]?.text;
+  /** The machine's word or field at a place, if this tab has shown its page. */
+  readAt({ page, word, field }) {
+    const shown = this.#pagesShown.get(page);
+    return field ? shown?.fields?.find((each) => each.name === field) : shown?.words[word];
   }
 
   /** The page where the reviewer left off, or else that of the first doubt. */
@@ -88,7 +89,7 @@ export class Editor extends EventTarget {
       if (!page) return this.#announce("change");
       Object.assign(this, { position, page });
       this.#failure?.remove();
-      this.#wordsShown.set(position, page.words);
+      this.#pagesShown.set(position, { words: page.words, fields: page.form?.fields });
       const following = this.doubts.find((each) => each.page > position)?.page ?? position + 1;
       if (following in this.review.pages) this.pages.load(following);
     }
@@ -169,7 +170,7 @@ export class Editor extends EventTarget {
     if (!this.editable) return;
     if (this.placing && this.#textWhenChosen == null) return this.open(this.position);
     const { typed, text, place } = this.item;
-    const untouched = typed === this.#textWhenChosen && place.word != null;
+    const untouched = typed === this.#textWhenChosen && place.box == null;
     this.replaceWith(untouched ? text : (this.#textWhenChosen ?? text));
     if (untouched) this.#textWhenChosen = null;
   }

@@ -1,26 +1,36 @@
 // What a reviewer can choose on a page, in the order in which the outputs will have it.
 
+import { fieldFacts } from "./field-items.js";
 import { keyOf } from "./work.js";
 
 const TICKS = { "☐": "☒", "☒": "☐" };
 
 /** The places in doubt on a page, from its summary. A page that is left out has none. */
-export function doubtsOn(page, { output, doubtful_words, unread_regions }) {
+export function doubtsOn(page, { output, doubtful_words, unread_regions, fields }) {
   const words = Object.keys(doubtful_words).map((word) => ({ page, word: Number(word) }));
-  return output ? [...words, ...unread_regions.map((box) => ({ page, box }))] : [];
+  return output
+    ? [...fields.map(({ name }) => ({ page, field: name })), ...words, ...unread_regions.map((box) => ({ page, box }))]
+    : [];
 }
 
 /**
- * The page's words, the text that was added, the unread ink, and the `chosen` place if that is an empty box.
+ * The page's words and fields, the text that was added, the unread ink, and the `chosen` place if it is an empty box.
  * Each item has a `place`, `box`, `line`, the machine's `text`, and `typed` if the reviewer wrote something else.
  */
-export function itemsOn(page, { words }, summary, work, chosen) {
+export function itemsOn(page, { words, form }, summary, work, chosen) {
   const doubts = doubtsOn(page, summary);
   const inDoubt = new Set(doubts.map(keyOf));
   const item = (place, facts) => ({ ...facts, place, typed: work.textAt(place), doubtful: inDoubt.has(keyOf(place)) });
   const items = words.map((read, word) =>
     item({ page, word }, { ...read, alternative: read.alternative ?? TICKS[read.text] }),
   );
+  for (const reading of form?.fields ?? []) {
+    const own = items.filter((each) => each.field === reading.name);
+    const [at, line] = own.length ? [items.indexOf(own[0]), own[0].line] : placeFor(reading.box, items);
+    const check = summary.fields.find((each) => each.name === reading.name);
+    items.splice(at, 0, item({ page, field: reading.name }, { ...fieldFacts(reading, own, check), line }));
+    for (const each of own) items.splice(items.indexOf(each), 1);
+  }
   const places = [...work.corrections, ...doubts, chosen].filter((each) => each?.box && each.page === page);
   for (const { box } of new Map(places.map((each) => [keyOf(each), each])).values()) {
     const [at, line] = placeFor(box, items);

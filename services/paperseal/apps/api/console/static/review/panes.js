@@ -4,7 +4,7 @@ import { fill, h } from "../shared/dom.js";
 import { empty } from "../shared/parts.js";
 
 const percent = (share) => `${share * 100}%`;
-const placed = ([left, top, right, bottom]) => ({
+export const placed = ([left, top, right, bottom]) => ({
   left: percent(left),
   top: percent(top),
   width: percent(right - left),
@@ -47,9 +47,13 @@ export class Panes {
     const [marks, lines] = [[], new Map()];
     this.#chosen = [];
     for (const item of items) {
-      const kind = `${kindOf(item)}.${item === chosen ? "chosen" : ""}`;
+      const kind = `${kindOf(item)}.${item.kind ? "of-form" : ""}.${item === chosen ? "chosen" : ""}`;
       const onclick = () => this.#editor.choose(item.place);
-      const word = h(`span.word.${kind}`, { onclick }, item.typed || item.text || null);
+      const word = h(
+        `span.word.${kind}`,
+        { onclick },
+        (item.kind ? (item.typed ?? item.text) : item.typed || item.text) || null,
+      );
       if (!lines.has(item.line)) lines.set(item.line, h("p", { dir: "auto" }));
       lines.get(item.line).append(word, " ");
       marks.push(h(`.mark.${kind}`, { style: placed(item.box), onclick }));
@@ -59,7 +63,7 @@ export class Panes {
     const nothing = empty("jobs", "No text was read", "If the page holds any, add it as missed text.");
     fill(this.text, items.length ? [...lines.values()] : nothing);
     this.revealChosen();
-    this.#magnify(page.picture, chosen?.box);
+    magnify(this.closeUp, page.picture, chosen?.box);
   }
 
   #showPage(page) {
@@ -73,20 +77,6 @@ export class Panes {
     this.#sheet = h(".sheet", { style: shape }, content);
     fill(this.scan, this.#sheet);
     this.scan.scrollTop = this.text.scrollTop = 0;
-  }
-
-  #magnify(picture, box) {
-    const { width, height } = this.closeUp;
-    const pen = this.closeUp.getContext("2d");
-    pen.clearRect(0, 0, width, height);
-    if (!box || !picture) return;
-    const sides = [picture.naturalWidth, picture.naturalHeight];
-    const [left, top, right, bottom] = box.map((share, at) => share * sides[at % 2]);
-    const scale = Math.min(2.6, (width - 40) / (right - left), (height - 30) / (bottom - top));
-    const [x, y] = [(width - (left + right) * scale) / 2, (height - (top + bottom) * scale) / 2];
-    pen.drawImage(picture, x, y, sides[0] * scale, sides[1] * scale);
-    Object.assign(pen, { strokeStyle: "#2563eb", lineWidth: 3 });
-    pen.strokeRect(x + left * scale - 6, y + top * scale - 6, (right - left) * scale + 12, (bottom - top) * scale + 12);
   }
 
   #spot({ clientX, clientY }) {
@@ -118,14 +108,29 @@ export class Panes {
   }
 }
 
+/** Draws the part of the picture that is around the box. */
+export function magnify(canvas, picture, box) {
+  const { width, height } = canvas;
+  const pen = canvas.getContext("2d");
+  pen.clearRect(0, 0, width, height);
+  if (!box || !picture) return;
+  const sides = [picture.naturalWidth, picture.naturalHeight];
+  const [left, top, right, bottom] = box.map((share, at) => share * sides[at % 2]);
+  const scale = Math.min(2.6, (width - 40) / (right - left), (height - 30) / (bottom - top));
+  const [x, y] = [(width - (left + right) * scale) / 2, (height - (top + bottom) * scale) / 2];
+  pen.drawImage(picture, x, y, sides[0] * scale, sides[1] * scale);
+  Object.assign(pen, { strokeStyle: "#2563eb", lineWidth: 3 });
+  pen.strokeRect(x + left * scale - 6, y + top * scale - 6, (right - left) * scale + 12, (bottom - top) * scale + 12);
+}
+
 function kindOf({ typed, doubtful, place }) {
-  if (typed != null) return typed ? "corrected" : "removed";
+  if (typed != null) return typed || place.field ? "corrected" : "removed";
   if (doubtful) return place.box ? "doubtful.unread" : "doubtful";
   return "";
 }
 
 /** Scrolls the pane alone: scrollIntoView would move the window too. */
-function reveal(pane, element) {
+export function reveal(pane, element) {
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
   if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24)
     pane.scrollTop += inner.top - outer.top - outer.height / 2;

@@ -3,6 +3,7 @@
 import { fill, h } from "../shared/dom.js";
 import { keycap } from "../shared/parts.js";
 import { LEFT_OUT } from "../shared/wording.js";
+import { fieldValueInWords, nextFieldValue } from "./field-items.js";
 
 export function wordBox(editor) {
   const oninput = ({ inputType }) => editor.type(input.value.replace(/\p{Cc}/gu, " ").trim(), inputType);
@@ -10,20 +11,28 @@ export function wordBox(editor) {
   const input = h("input", { "aria-label": "Text of the chosen word", ...attributes, oninput });
   const hint = h("small.muted.hint", { "aria-live": "polite" });
   const other = h("button.other-reading", { onclick: () => editor.replaceWith(editor.otherReading) });
+  const change = h(
+    "button",
+    { onclick: () => editor.replaceWith(nextFieldValue(editor.item)) },
+    "Change",
+    keycap("Space"),
+  );
 
   editor.addEventListener("chosen", () => {
-    input.value = editor.item?.typed ?? editor.item?.text ?? "";
+    const text = editor.item?.typed ?? editor.item?.text ?? "";
+    input.value = editor.item?.toggles ? fieldValueInWords(editor.item, text) : text;
     input.focus({ preventScroll: true });
     input.select();
   });
   editor.addEventListener("change", () => {
     if (!editor.page) return;
-    input.readOnly = !editor.editable;
+    input.readOnly = !editor.editable || editor.item.toggles === true;
+    change.hidden = !(editor.editable && editor.item.toggles);
     fill(hint, describe(editor));
     fill(other, "Use ", h("q", editor.otherReading), keycap("Ctrl O")).hidden = !editor.otherReading;
   });
   editor.addEventListener("finished", () => fill(hint, h("strong", "No doubt is left. Ctrl+Enter approves.")));
-  return { input, element: h(".grow", h(".word-box", input, other), hint) };
+  return { input, element: h(".grow", h(".word-box", input, other, change), hint) };
 }
 
 function describe({ awaited, deciding, summary, item, items, editable, placing }) {
@@ -33,6 +42,10 @@ function describe({ awaited, deciding, summary, item, items, editable, placing }
     return `This page is in no output (${LEFT_OUT[summary.set_aside]}), so it cannot be changed.`;
   if (!item) return "No word is chosen.";
   if (!editable) return "This is text in the file itself, so it cannot be changed.";
+  if (item.kind) {
+    const read = [": read as ", h("q", fieldValueInWords(item, item.text)), `, confidence ${item.confidence}. `];
+    return [h("strong", item.place.field), read, item.problem];
+  }
   if (item.place.word != null) {
     const second = item.alternative && item.doubtful && [", or else ", h("q", item.alternative)];
     const removed = item.typed === "" && " It will be removed.";

@@ -1,5 +1,6 @@
 // A reviewer's corrections and place in one job. Each change is saved on the server, and none in the browser.
-// A place is a whole `page`, or a `word` on it by its index, or a `box`. A correction is a place with a `text`.
+// A place is a whole `page`, or a `word` on it by its index, or a `box`, or a `field` of its form.
+// A correction is a place with a `text`.
 
 import { call } from "../shared/api.js";
 import { guardUnsent } from "../shared/unsent.js";
@@ -7,7 +8,7 @@ import { guardUnsent } from "../shared/unsent.js";
 const SAVE_EVERY_MS = 300;
 const RETRY_MS = 3000;
 
-export const keyOf = ({ page, word, box }) => `${page} ${word ?? box ?? "whole"}`;
+export const keyOf = ({ page, word, box, field }) => `${page} ${word ?? box ?? (field ? `field ${field}` : "whole")}`;
 
 // By job. It outlives the page and the session, so that what could not be saved yet is not lost.
 const open = new Map();
@@ -131,7 +132,7 @@ export class Work {
     const changes = [...this.#unsavedTexts.values()];
     const body = {
       corrections: changes.filter((each) => each.text != null),
-      withdrawn: changes.filter((each) => each.text == null).map(({ page, word, box }) => ({ page, word, box })),
+      withdrawn: changes.filter((each) => each.text == null).map(({ text, ...place }) => place),
       seen: [...this.#unsavedSights.values()],
       place: this.place,
     };

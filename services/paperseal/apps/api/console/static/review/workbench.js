@@ -4,6 +4,7 @@ import { linkTo } from "../shared/api.js";
 import { fill, h, icon } from "../shared/dom.js";
 import { keycap } from "../shared/parts.js";
 import { LEFT_OUT, count } from "../shared/wording.js";
+import { FieldList } from "./fields.js";
 import { LEGEND, onKey } from "./keys.js";
 import { Panes } from "./panes.js";
 import { wordBox } from "./word-box.js";
@@ -11,6 +12,8 @@ import { wordBox } from "./word-box.js";
 /** `shortcuts` are further commands for keys that are pressed with Ctrl. */
 export function workbench(editor, { fileNames, shortcuts, signal }) {
   const panes = new Panes(editor);
+  const pageView = h(".panes", panes.scan, panes.text);
+  const fields = new FieldList(editor, { pageView, onPageShown: () => panes.revealChosen(), signal });
   const { input, element: box } = wordBox(editor);
   const withCtrl = {
     z: editor.undo,
@@ -29,8 +32,9 @@ export function workbench(editor, { fileNames, shortcuts, signal }) {
   const bench = h(
     ".workbench.card.flush",
     toolbar(editor, fileNames, withCtrl),
-    h(".panes", panes.scan, panes.text),
-    h(".editor", panes.closeUp, box, h(".actions", steps)),
+    pageView,
+    fields.element,
+    h(".editor", panes.closeUp, box, h(".actions", fields.button, steps)),
   );
   return [bench, h("p.keys.muted", legend)];
 }

@@ -1,6 +1,8 @@
 // Calls the HTTP API with the session's cookie, as the person whom this page shows.
 
 const PATIENCE_MS = 45e3;
+// For a request that waits while a worker reads a file.
+export const READING_MS = 330e3;
 const UNREACHABLE = { code: "unreachable", detail: "The server cannot be reached." };
 const SIGNED_OUT = { code: "unauthorized", detail: "Your session has ended. Sign in again." };
 
@@ -39,13 +41,13 @@ function headersFor({ anyone }) {
 }
 
 /** Resolves to the answer's `status` and its JSON. With `anyone`, it does not matter who is signed in. */
-export async function call(method, path, { body, headers, signal, anyone, keepalive } = {}) {
+export async function call(method, path, { body, file, headers, signal, anyone, keepalive, patienceMs } = {}) {
   const request = {
     method,
     keepalive,
-    signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
+    signal: AbortSignal.any([AbortSignal.timeout(patienceMs ?? PATIENCE_MS), ...(signal ? [signal] : [])]),
     headers: { ...headersFor({ anyone }), ...(body && { "Content-Type": "application/json" }), ...headers },
-    body: body && JSON.stringify(body),
+    body: file ?? (body && JSON.stringify(body)),
   };
   let response, answer;
   try {
