@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from paperseal.core.record import Digest, Record
+from paperseal.core.word_doubts import WordDoubt
 
 Confidence = Annotated[int, Field(ge=0, le=100)]
 Profile = Literal["fast", "standard"]
@@ -52,10 +53,17 @@ class Word(Record):
     angle: Turn = 0
     # A person must check it before it goes out.
     doubtful: bool = False
+    # Why, if that is known.
+    doubt: WordDoubt | None = Field(default=None, exclude_if=lambda doubt: doubt is None)
     # A second reading of a doubtful word, where one differs.
     alternative: str | None = None
     # The field of the page's form that this word fills in. A box of a form is one word, ticked or not.
     field: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    # Its column, counted from 0, in a ruled table that has empty cells.
+    column: int | None = Field(default=None, exclude_if=lambda column: column is None)
+
+    def doubted(self, why: WordDoubt, **changes: object) -> "Word":
+        return self.model_copy(update={"doubtful": True, "doubt": why, **changes})
 
 
 class FieldReading(Record):
@@ -125,10 +133,15 @@ class Page(Record):
 
     @property
     def text(self) -> str:
+        """Words are parted by a space, or by a tab for each column of a table that they move on."""
         lines: dict[int, list[str]] = {}
+        columns: dict[int, int] = {}
         for word in self.words:
-            lines.setdefault(word.line, []).append(word.text)
-        return "".join(" ".join(line) + "\n" for line in lines.values())
+            line = lines.setdefault(word.line, [])
+            steps = 0 if word.column is None else max(0, word.column - columns.get(word.line, 0))
+            columns[word.line] = columns.get(word.line, 0) + steps
+            line.append(("\t" * steps or (" " if line else "")) + word.text)
+        return "".join("".join(line) + "\n" for line in lines.values())
 
 
 def _doubtful_below(threshold: int, word: Word) -> Word:

@@ -12,7 +12,10 @@ _WORD_FIELDS = ("text", "box", "confidence", "line", "source", "doubtful")
 def page_line(number: int, page: Page) -> str:
     """What follows the opening, or the page before. `number` counts from 1."""
     words = [
-        {name: getattr(word, name) for name in _WORD_FIELDS} | ({"angle": word.angle} if word.angle else {})
+        {name: getattr(word, name) for name in _WORD_FIELDS}
+        | ({"angle": word.angle} if word.angle else {})
+        | ({"doubt": word.doubt} if word.doubtful and word.doubt else {})
+        | ({} if word.column is None else {"column": word.column})
         for word in page.words
     ]
     entry: dict[str, object] = {"number": number, "width": page.width, "height": page.height, "blank": page.blank}
