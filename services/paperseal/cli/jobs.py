@@ -1,13 +1,13 @@
 """Commands that look at jobs or act on them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from paperseal.cli.connect import connected
 from paperseal.cli.output import show, show_table
-from paperseal.core.job_ids import id_prefix_in
+from paperseal.core.job_ids import SHORT_ID_LENGTH, id_prefix_in
 from paperseal.errors import UserError
 
 if TYPE_CHECKING:
@@ -60,11 +60,21 @@ def jobs(
             f"{j.submitted:%Y-%m-%d %H:%M:%S}",
             j.state,
             f"{j.pages_done}/{j.pages or 0}",
-            "erased" if j.erased else j.reason,
+            _remark(j),
         )
         for j in found
     )
     show_table(("JOB", "SUBMITTED (UTC)", "STATE", "PAGES", "REASON"), rows)
+
+
+def _remark(job: "JobStatus") -> str | None:
+    if job.erased:
+        return "erased"
+    if job.superseded_by:
+        return f"superseded by {job.superseded_by[:SHORT_ID_LENGTH]}"
+    if job.parent and not job.reason:
+        return f"{job.parent.relation} {job.parent.job[:SHORT_ID_LENGTH]}"
+    return job.reason
 
 
 @commands.command()
@@ -109,6 +119,7 @@ def download(job: JobId, out: Annotated[Path, typer.Option(help="The job's folde
 
 def _standing(status: "JobStatus") -> str:
     marks = {
+        f"superseded by {status.superseded_by}": status.superseded_by,
         "under a legal hold": status.held,
         "and its content is erased": status.erased,
         "and its outputs have expired": "outputs" in status.expired and not status.erased,
@@ -135,9 +146,30 @@ def replay(job: JobId) -> None:
 
 
 @commands.command()
-def erase(job: JobId) -> None:
+def erase(
+    job: JobId,
+    children: Annotated[
+        bool | None,
+        typer.Option("--with-children/--keep-children", help="Whether its amendments and redactions go too."),
+    ] = None,
+) -> None:
     """Remove all of a job's content for good. Its evidence stays."""
-    _act(job, "erase")
+    from paperseal.client import ApiError
+
+    with connected() as client:
+        try:
+            choice: Literal["erase", "keep"] = "erase" if children else "keep"
+            status = client.act(client.job_id(job), "erase", children=None if children is None else choice)
+        except ApiError as error:
+            if error.code == "has_children":
+                raise UserError(f"{error} Add --with-children or --keep-children.") from None
+            raise
+        parent = status.parent and client.status(status.parent.job)
+    show(f"Job {status.job_id} is {_standing(status)}.")
+    for child in status.children:
+        show(f"Job {child.job_id}, which {child.relation} it, {'is erased' if child.erased else 'keeps its content'}.")
+    if parent and not parent.erased:
+        show(f"Job {parent.job_id}, from which it was made, keeps its content.")
 
 
 @commands.command()

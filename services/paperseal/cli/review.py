@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from paperseal.cli.connect import connected
 from paperseal.cli.jobs import parse_job_id
 from paperseal.cli.output import show, show_table
+from paperseal.cli.review_plan import Rearranging, plan_lines
 from paperseal.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ commands = typer.Typer()
 
 _FIX = re.compile(r"([1-9][0-9]{0,5}):(ink)?([1-9][0-9]{0,5})=(.*)", re.DOTALL)
 PAGES_SHOWN_WITHOUT_DOUBTS = 5
+
+
+def _plan_option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="The plan (without --approve, only shown)")
 
 
 class _Fix(NamedTuple):
@@ -51,6 +56,13 @@ def review(
     page: Annotated[int | None, typer.Option(min=1, help="Show this page, with every word numbered.")] = None,
     draft: Annotated[str | None, typer.Option(metavar="SHA256", help="Decide only if this is the draft.")] = None,
     out: Annotated[Path | None, typer.Option(help="After a decision, the job's folder.", file_okay=False)] = None,
+    bring_back: Annotated[list[str] | None, _plan_option("PAGES", "Put pages that were left out back in.")] = None,
+    move: Annotated[list[str] | None, _plan_option("PAGE:AFTER", "Put a page after another, in its document.")] = None,
+    join: Annotated[list[str] | None, _plan_option("PAGES", "No document starts here after all.")] = None,
+    start_at: Annotated[list[str] | None, _plan_option("PAGES", "A document starts here.")] = None,
+    leave_out: Annotated[list[str] | None, _plan_option("PAGES", "Put pages in no document.")] = None,
+    turn: Annotated[list[str] | None, _plan_option("PAGE:DEGREES", "Turn a page clockwise.")] = None,
+    checked: Annotated[list[str] | None, _plan_option("PAGES", "You have seen these pages' doubts.")] = None,
 ) -> None:
     """Look at a job that waits for review, and approve or reject it."""
     deciding = approve or reject is not None
@@ -58,22 +70,25 @@ def review(
         raise UserError("Choose --approve or --reject, not both.")
     if (correct or field) and not approve:
         raise UserError("Corrections are sent with the approval. Add --approve.")
+    changes = Rearranging(*(each or () for each in (bring_back, move, join, start_at, leave_out, turn, checked)))
+    if changes and reject is not None:
+        raise UserError("A job that is rejected has no plan. Choose --approve, or leave the pages as they are.")
     if (out or draft) and not deciding:
         raise UserError("--out and --draft go with --approve or --reject.")
     if reject is not None and not 0 < len(reject.strip()) <= 2000:
         raise UserError("--reject needs a reason, of up to 2,000 characters.")
     if draft and not re.fullmatch(r"[0-9a-f]{64}", draft):
         raise UserError("--draft is the 64 hexadecimal digits that `paperseal review JOB` shows.")
-    if job is None and (deciding or page):
+    if job is None and (deciding or page or changes):
         raise UserError("Name the job. `paperseal review` lists those that wait.")
     prefix, fixes = job and parse_job_id(job), [_parse_fix(each) for each in correct or ()]
     with connected(local_token="reviewer") as client:
         if not prefix:
             _show_queue(client)
         elif deciding:
-            _decide(client, client.job_id(prefix), draft, fixes, field or (), reject, out)
+            _decide(client, client.job_id(prefix), draft, fixes, field or (), changes, reject, out)
         else:
-            _show_draft(client, client.status(client.job_id(prefix)), page)
+            _show_draft(client, client.status(client.job_id(prefix)), page, changes)
 
 
 def _parse_fix(text: str) -> _Fix:
@@ -94,18 +109,24 @@ def _show_queue(client: "Client") -> None:
     show_table(("JOB", "SUBMITTED (UTC)", "PAGES", "REASON"), rows)
 
 
-def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None:
+def _show_draft(client: "Client", status: "JobStatus", only: int | None, changes: Rearranging) -> None:
     from paperseal.cli.review_fields import field_lines
     from paperseal.cli.review_text import has_doubts, page_lines, page_title, summary_lines
 
     job_id = status.job_id
-    found = client.review(job_id)
+    found = _rearranged(client.review(job_id), changes)
     if only and only > len(found.pages):
         raise UserError(f"The job has {len(found.pages)} page(s).")
     details = None if "originals" in status.expired else client.details(job_id)
     given = dict(enumerate(details.file_names if details else ()))
     names = [given.get(index) or f"file {index + 1}" for index in range(len(status.inputs))]
     show("\n".join(summary_lines(status, details.reference if details else None, names)))
+    if found.plan and (changes or len(found.plan.documents) > 1 or (status.options and status.options.split)):
+        show(
+            "\n".join(
+                ["With your changes:" if changes else "The plan:", *(f"  {line}" for line in plan_lines(found.plan))]
+            )
+        )
     for concern in found.concerns:
         show(concern.in_words())
     in_doubt = [position for position, page in enumerate(found.pages) if has_doubts(page)]
@@ -126,7 +147,17 @@ def _show_draft(client: "Client", status: "JobStatus", only: int | None) -> None
         show(f"  paperseal review {job_id} --approve [--correct 1:12=TEXT] [--correct 1:ink1=TEXT] --out DIR")
         if any(each.fields for each in found.pages):
             show(f"  paperseal review {job_id} --approve [--field NAME=VALUE] [--field 2:NAME=yes] --out DIR")
+        if len(found.pages) > 1:
+            show(f"  paperseal review {job_id} [--approve] [--start-at 3] [--join 4] [--move 7:2] [--leave-out 5]")
         show(f"  paperseal review {job_id} --reject REASON")
+
+
+def _rearranged(review: "Review", changes: Rearranging) -> "Review":
+    if not changes:
+        return review
+    if review.plan is None:
+        raise UserError("This server is too old to change a plan.")
+    return review.arranged(changes.applied_to(review.plan))
 
 
 def _decide(
@@ -135,13 +166,19 @@ def _decide(
     draft: str | None,
     fixes: Sequence[_Fix],
     fields: Sequence[str],
+    changes: Rearranging,
     reason: str | None,
     out: Path | None,
 ) -> None:
-    found = client.review(job_id)
+    found = _rearranged(client.review(job_id), changes)
+    plan = found.plan if changes else None
+    back = [at for at, page in enumerate(found.pages) if page.set_aside and page.output and page.holds_doubts]
+    if plan and (unseen := ",".join(str(at + 1) for at in back if at not in plan.checked)):
+        _show_draft(client, client.status(job_id), None, changes)
+        raise UserError(f"What comes back holds doubts, which are shown above. Then add --checked {unseen}.")
     corrections = _corrections(client, found, fixes, fields)
     if reason is None:
-        client.approve(job_id, draft or found.draft_sha256, corrections)
+        client.approve(job_id, draft or found.draft_sha256, corrections, plan)
     else:
         client.reject(job_id, draft or found.draft_sha256, reason)
     # A deployment that was started for this command stops with it, so the job must be seen through.

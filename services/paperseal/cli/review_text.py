@@ -23,7 +23,7 @@ def summary_lines(status: JobStatus, reference: str | None, file_names: Sequence
 
 
 def has_doubts(summary: ReviewPage) -> bool:
-    return summary.output is not None and bool(summary.doubtful_words or summary.unread_regions or summary.fields)
+    return summary.output is not None and summary.holds_doubts
 
 
 def page_title(position: int, pages: Sequence[ReviewPage], file_names: Sequence[str]) -> str:

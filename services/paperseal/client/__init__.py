@@ -10,6 +10,8 @@ from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
 from paperseal.core.pages import Page, Word
 from paperseal.core.reasons import Reason
+from paperseal.core.redaction.marks import Area, Findings, Marks, WordAt
+from paperseal.core.review.arrangement import Arrangement, PageTurn
 from paperseal.core.review.corrections import Correction
 from paperseal.core.review.decisions import Review
 from paperseal.core.status.forms import FormAdded, FormStatus, FormSummary
@@ -24,11 +26,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ApiError",
+    "Area",
+    "Arrangement",
     "Client",
     "Correction",
     "Explanation",
     "Fault",
     "FieldValue",
+    "Findings",
     "FormAdded",
     "FormCopy",
     "FormStatus",
@@ -36,9 +41,11 @@ __all__ = [
     "IntakeClient",
     "JobStatus",
     "LeftOut",
+    "Marks",
     "NotVerified",
     "Options",
     "Page",
+    "PageTurn",
     "PapersealError",
     "Reason",
     "Receipt",
@@ -50,6 +57,7 @@ __all__ = [
     "TooNew",
     "Verified",
     "Word",
+    "WordAt",
 ]
 
 # These load Kafka's client or the cryptography, which a short command would wait for and never use.

@@ -20,6 +20,8 @@ from paperseal.client.responses import checked, parsed
 from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
 from paperseal.core.pages import Page
+from paperseal.core.redaction.marks import Findings, Marks
+from paperseal.core.review.arrangement import Arrangement
 from paperseal.core.review.corrections import Correction
 from paperseal.core.review.decisions import Approval, Rejection, Review
 from paperseal.core.status.job import Explanation, JobPage, JobStatus, Submitted
@@ -137,10 +139,11 @@ class Client(FormsClient):
     def explain(self, job_id: str) -> Explanation:
         return parsed(Explanation, self.request("GET", f"/v1/jobs/{job_id}/explanation"))
 
-    def act(self, job_id: str, action: Action) -> JobStatus:
+    def act(self, job_id: str, action: Action, *, children: Literal["erase", "keep"] | None = None) -> JobStatus:
+        """To erase a job that was amended or redacted, say what becomes of those `children`."""
         if action not in get_args(Action):
             raise UserError(f"There is no action {action}. Choose one of: {', '.join(get_args(Action))}.")
-        response = self.request("POST", f"/v1/jobs/{job_id}/{action}")
+        response = self.request("POST", f"/v1/jobs/{job_id}/{action}", json=children and {"children": children})
         if response.status_code == 202:
             raise ApiError(
                 202, "not_recorded_yet", f"The {action} is asked for, but not recorded yet. Check the job later."
@@ -158,11 +161,28 @@ class Client(FormsClient):
         """The machine's words for one page of a job under review, counted from 0."""
         return parsed(Page, self.request("GET", f"/v1/jobs/{job_id}/pages/{position}"))
 
-    def approve(self, job_id: str, draft_sha256: str, corrections: Sequence[Correction] = ()) -> JobStatus:
-        return self._decide(job_id, "approve", Approval(draft_sha256=draft_sha256, corrections=tuple(corrections)))
+    def approve(
+        self, job_id: str, draft_sha256: str, corrections: Sequence[Correction] = (), plan: Arrangement | None = None
+    ) -> JobStatus:
+        """`plan` takes the place of the draft's, which `review` gives."""
+        approval = Approval(draft_sha256=draft_sha256, corrections=tuple(corrections), plan=plan)
+        return self._decide(job_id, "approve", approval)
 
     def reject(self, job_id: str, draft_sha256: str, note: str) -> JobStatus:
         return self._decide(job_id, "reject", Rejection(draft_sha256=draft_sha256, note=note))
+
+    def amend(self, job_id: str) -> Submitted:
+        """Makes a job of what this one published. It waits for review, and supersedes this one once it is approved."""
+        return parsed(Submitted, self.request("POST", f"/v1/jobs/{job_id}/amend"))
+
+    def preview_redaction(self, job_id: str, marks: Marks) -> Findings:
+        """Every place that these marks would black out."""
+        path = f"/v1/jobs/{job_id}/redact/preview"
+        return parsed(Findings, self.request("POST", path, json=marks.model_dump(mode="json")))
+
+    def redact(self, job_id: str, marks: Marks) -> Submitted:
+        """Makes a job that publishes a copy of this one without the marked places."""
+        return parsed(Submitted, self.request("POST", f"/v1/jobs/{job_id}/redact", json=marks.model_dump(mode="json")))
 
     def download_verified(self, status: JobStatus | str, folder: AnyPath, trust_file: AnyPath) -> "Verified":
         """Downloads a closed job, and checks it as `paperseal verify` does. Raises NotVerified if that fails."""
@@ -204,8 +224,11 @@ class Client(FormsClient):
     def _decide(self, job_id: str, verb: str, decision: Approval | Rejection) -> JobStatus:
         """Asks again while the ledger has not answered, because until then another's decision can still win."""
 
+        # A server of 0.1.0 refuses a plan, even an empty one.
+        body = decision.model_dump(mode="json", exclude_none=True)
+
         def attempt() -> httpx.Response:
-            response = checked(self._http.post(f"/v1/jobs/{job_id}/{verb}", json=decision.model_dump(mode="json")))
+            response = checked(self._http.post(f"/v1/jobs/{job_id}/{verb}", json=body))
             if response.status_code == 202:
                 raise ApiError(202, "not_recorded_yet", "The decision was sent, but it is not yet recorded.", 0.5)
             return response

@@ -14,7 +14,15 @@ from paperseal.client.paths import AnyPath, Files, as_paths, name_of
 from paperseal.core.options import Options
 from paperseal.core.reasons import Failure
 from paperseal.core.record import digest
-from paperseal.core.submission import Details, Receipt, Submission, Upload, idempotency_digest, reference_digest
+from paperseal.core.submission import (
+    Details,
+    Receipt,
+    Submission,
+    Upload,
+    idempotency_digest,
+    phrase_digest,
+    reference_digest,
+)
 from paperseal.errors import UserError
 from paperseal.hashing import file_sha256
 from paperseal.infra.kafka.codec import decode, encode
@@ -72,17 +80,20 @@ class IntakeClient:
         reference = (reference or "").strip() or None
         files = as_paths(files)
         names = tuple(map(name_of, files))
-        details = Details(reference=reference, file_names=names, salt=secrets.token_hex(16)).model_dump_json().encode()
+        options = options or Options()
+        phrase = options.split_phrase
+        details = Details(reference=reference, file_names=names, split_phrase=phrase, salt=secrets.token_hex(16))
         submission = Submission(
             tenant=self._tenant,
             submitter=self._submitter,
             inputs=tuple(map(self._upload, files)),
             document_count=len(files),
-            options=options or Options(),
+            options=options.without_phrase(),
+            split_phrase_sha256=phrase_digest(self._tenant, phrase),
             consent=consent,
             idempotency_key_sha256=idempotency_digest(idempotency_key) if idempotency_key else None,
             reference_sha256=reference_digest(self._tenant, reference) if reference else None,
-            details=self._upload(details),
+            details=self._upload(details.model_dump_json().encode()),
         )
         deadline = time.monotonic() + self._patience_s * 10
         while (receipt := self._exchange(encode(submission))).outcome == "refused":

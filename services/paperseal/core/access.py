@@ -17,6 +17,8 @@ class Right(StrEnum):
     READ_CONTENT = "read documents"
     CANCEL = "cancel jobs"
     REVIEW = "review jobs"
+    AMEND = "amend jobs"
+    REDACT = "redact jobs"
     OPERATE = "replay, hold or erase jobs"
     MANAGE_WEBHOOKS = "manage webhooks"
     MANAGE_FORMS = "manage forms"
@@ -24,8 +26,8 @@ class Right(StrEnum):
 
 
 RIGHTS: dict[UserRole, set[Right]] = {
-    "submitter": {Right.SEE_JOBS, Right.SUBMIT, Right.READ_CONTENT, Right.CANCEL},
-    "reviewer": {Right.SEE_JOBS, Right.READ_CONTENT, Right.REVIEW},
+    "submitter": {Right.SEE_JOBS, Right.SUBMIT, Right.READ_CONTENT, Right.CANCEL, Right.AMEND},
+    "reviewer": {Right.SEE_JOBS, Right.READ_CONTENT, Right.REVIEW, Right.AMEND, Right.REDACT},
     "operator": {Right.SEE_JOBS, Right.CANCEL, Right.OPERATE, Right.MANAGE_WEBHOOKS, Right.MANAGE_FORMS},
     "auditor": {Right.SEE_JOBS, Right.AUDIT},
 }

@@ -7,10 +7,12 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from paperseal.core.languages import CODE, MAX_LANGUAGES, code_of, codes_in
 from paperseal.core.pages import Profile
+from paperseal.core.phrases import MAX_PHRASE_LENGTH, is_phrase
 from paperseal.core.record import Record, added_setting
 from paperseal.core.split import Split, parse_split, tidy_split
 
 Language = Annotated[str, StringConstraints(pattern=f"^{CODE}$")]
+_BY_TEXT = "text:"
 
 
 class Options(Record):
@@ -38,7 +40,12 @@ class Options(Record):
     def _tidy_split(cls, value: str | None) -> str | None:
         if value is None:
             return None
-        parse_split(tidy := tidy_split(value))
+        if not (tidy := tidy_split(value)).startswith(_BY_TEXT):
+            parse_split(tidy)
+        elif not is_phrase(tidy.removeprefix(_BY_TEXT)):
+            raise ValueError(
+                f"give a phrase after text:, with a letter or digit and up to {MAX_PHRASE_LENGTH} characters"
+            )
         return tidy
 
     @model_validator(mode="after")
@@ -49,4 +56,12 @@ class Options(Record):
 
     @property
     def parsed_split(self) -> Split:
-        return parse_split(self.split)
+        return parse_split(self.without_phrase().split)
+
+    @property
+    def split_phrase(self) -> str | None:
+        return self.split.removeprefix(_BY_TEXT) if self.split and self.split.startswith(_BY_TEXT) else None
+
+    def without_phrase(self) -> Self:
+        """As they are sent and signed. A phrase may be a name, so it goes with the job's details."""
+        return self.model_copy(update={"split": "text"}) if self.split_phrase else self

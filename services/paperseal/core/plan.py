@@ -1,12 +1,12 @@
 """The page map: which pages go into which output, and which are set aside. Pages are counted from 0 here."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Collection, Sequence
+from itertools import groupby, pairwise
 from typing import Literal
 
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.record import Record
-from paperseal.core.split import AtSeparators, ByRanges, Every, Split
+from paperseal.core.split import AtSeparators, AtStarts, ByRanges, Every, Split
 
 
 class Run(Record):
@@ -68,7 +68,7 @@ def accounts_for_every_page(plan: Plan, page_counts: Sequence[int]) -> bool:
 def fixed_groups(split: Split, total: int) -> list[range] | None:
     """The outputs of a split that does not depend on what the pages show; None for one that does."""
     match split:
-        case AtSeparators():
+        case AtSeparators() | AtStarts():
             return None
         case Every(pages=size):
             return [range(start, min(start + size, total)) for start in range(0, total, size)]
@@ -78,13 +78,17 @@ def fixed_groups(split: Split, total: int) -> list[range] | None:
             return [range(first - 1, last or total) for first, last in ranges]
 
 
-def make_plan(page_counts: Sequence[int], split: Split, *, blank: set[int], separators: set[int]) -> Plan:
-    """`blank` and `separators` hold positions among all the job's pages."""
+def make_plan(
+    page_counts: Sequence[int], split: Split, *, blank: set[int], separators: set[int], starts: Collection[int] = ()
+) -> Plan:
+    """`blank`, `separators` and `starts` hold positions among all the job's pages."""
     pages = places(page_counts)
     fixed = fixed_groups(split, len(pages))
     groups: Sequence[Sequence[int]]
     if fixed is not None:
         groups = fixed
+    elif isinstance(split, AtStarts):
+        groups = [range(first, end) for first, end in pairwise(sorted({0, *starts, len(pages)}))]
     else:
         cuts = blank if split == AtSeparators("blank") else separators
         between = [list(group) for cut, group in groupby(range(len(pages)), key=cuts.__contains__) if not cut]

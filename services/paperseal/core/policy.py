@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from paperseal.core.forms.definition import FormName
 from paperseal.core.media import MediaType
 from paperseal.core.pages import Confidence
 from paperseal.core.record import Record, TenantId, added_setting
@@ -49,6 +50,7 @@ class TenantPolicy(Record):
     review_below: Confidence | None = None
     review_sample_percent: Annotated[int, Field(ge=0, le=100)] = 0
     allow_skip_review: bool = False
+    required_forms: Annotated[tuple[FormName, ...], Field(max_length=100)] = added_setting(())
 
     pdfa: bool = added_setting(False)
     search: bool = added_setting(True)

@@ -6,8 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-_HELP = "use page ranges such as 1-2,3-5 or 6-, or every:N, blank or barcode"
+_HELP = "use page ranges such as 1-2,3-5 or 6-, or every:N, blank, barcode, form, bookmark or text:PHRASE"
 _RANGE = re.compile(r"([1-9][0-9]{0,5})(?:(-)([1-9][0-9]{0,5})?)?")
+_BY_TEXT = re.compile(r"text ?: ?(.*)", re.IGNORECASE)
 _EVERY = re.compile(r"every:([1-9][0-9]{0,5})")
 
 
@@ -27,24 +28,39 @@ class AtSeparators:
     sheet: Literal["blank", "barcode"]
 
 
-Split = ByRanges | Every | AtSeparators
+@dataclass(frozen=True)
+class AtStarts:
+    """A document begins at each page that bears this sign, and that page is its first."""
+
+    sign: Literal["form", "text", "bookmark"]
+
+
+Split = ByRanges | Every | AtSeparators | AtStarts
 
 
 def tidy_split(text: str) -> str:
     """The one spelling of a split. Word processors turn hyphens into dashes, and people put spaces around marks."""
+    if by_text := _BY_TEXT.fullmatch(" ".join(text.split())):
+        return f"text:{by_text[1]}"
     dashed = re.sub("[\u2010-\u2015\u2212]", "-", " ".join(text.lower().split()))
     return re.sub(r" ?([-,:]) ?", r"\1", dashed.replace(";", ",")).rstrip(",")
 
 
 @lru_cache(256)
 def parse_split(tidy: str | None) -> Split:
-    """Raises ValueError with the remedy. No split is one range of all the pages."""
+    """Raises ValueError with the remedy. No split is one range of all the pages. One by text comes with no phrase."""
     if tidy is None:
         return ByRanges(((1, None),))
     if tidy == "blank":
         return AtSeparators("blank")
     if tidy == "barcode":
         return AtSeparators("barcode")
+    if tidy == "form":
+        return AtStarts("form")
+    if tidy == "bookmark":
+        return AtStarts("bookmark")
+    if tidy == "text":
+        return AtStarts("text")
     if every := _EVERY.fullmatch(tidy):
         return Every(int(every[1]))
     ranges = tuple(map(_page_range, tidy.split(",")))
@@ -60,7 +76,7 @@ def fewest_outputs(split: Split, pages: int) -> int:
             return len(split.ranges)
         case Every():
             return max(1, -(-pages // split.pages))
-        case AtSeparators():
+        case AtSeparators() | AtStarts():
             return 1
 
 

@@ -3,9 +3,10 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from paperseal.core.options import Options
+from paperseal.core.phrases import MAX_PHRASE_LENGTH
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.reasons import Reason
 from paperseal.core.record import Actor, Digest, JobId, Record, TenantId, digest
@@ -36,11 +37,20 @@ class Submission(Record):
     consent: bool = False
     idempotency_key_sha256: Digest | None = None
     reference_sha256: Digest | None = None
+    # Of the phrase of a split by text, which is among the details.
+    split_phrase_sha256: Digest | None = None
     details: Upload | None = None
     # Only the api sets it: the key of its encrypted uploads, sealed with the job's own.
     upload_key: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]{139}=$")] | None = None
     # Only the api sets it: the register of forms that was in force when it promised the job.
     forms_sha256: Digest | None = None
+
+    @field_validator("options")
+    @classmethod
+    def _holds_no_phrase(cls, options: Options) -> Options:
+        if options.split_phrase:
+            raise ValueError("a split's phrase belongs in the details")
+        return options
 
     @property
     def uploads(self) -> tuple[Upload, ...]:
@@ -52,6 +62,9 @@ class Details(Record):
 
     reference: Annotated[str, Field(max_length=MAX_REFERENCE_LENGTH)] | None = None
     file_names: tuple[Annotated[str, Field(max_length=1024)], ...] = ()
+    split_phrase: Annotated[str, Field(max_length=MAX_PHRASE_LENGTH)] | None = Field(
+        default=None, exclude_if=lambda phrase: phrase is None
+    )
     # Random. The evidence keeps this object's digest for good, and a name must not be guessable from it.
     salt: Annotated[str, Field(max_length=64)] = ""
 
@@ -70,6 +83,10 @@ class Receipt(Record):
 
 def reference_digest(tenant: str, reference: str) -> str:
     return digest(f"{tenant} {reference}".encode())
+
+
+def phrase_digest(tenant: str, phrase: str | None) -> str | None:
+    return digest(f"{tenant} {phrase}".encode()) if phrase else None
 
 
 def idempotency_digest(key: str) -> str:
@@ -92,6 +109,8 @@ def check_submission(submission: Submission, policy: TenantPolicy) -> Reason | N
         return Reason.TOO_LARGE
     if submission.details and submission.details.size_bytes > MAX_DETAILS_BYTES:
         return Reason.TOO_LARGE
+    if (submission.options.split == "text") != bool(submission.split_phrase_sha256 and submission.details):
+        return Reason.INVALID_OPTIONS
     if policy.require_reference and submission.reference_sha256 is None:
         return Reason.REFERENCE_REQUIRED
     if policy.require_consent and not submission.consent:

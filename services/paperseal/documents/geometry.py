@@ -5,18 +5,11 @@ from typing import cast
 
 from paperseal.core.pages import Box as Box
 from paperseal.core.pages import Turn
+from paperseal.core.turning import turned as turned
 
 
 def quarter(degrees: float) -> Turn:
     return cast(Turn, round(degrees / 90) % 4 * 90)
-
-
-def turned(box: Box, turn: int) -> Box:
-    """Where a box lies once its page is turned clockwise."""
-    left, top, right, bottom = box
-    for _ in range(turn // 90 % 4):
-        left, top, right, bottom = 1 - bottom, left, 1 - top, right
-    return left, top, right, bottom
 
 
 def fractions(box: Box, width: float, height: float) -> Box:

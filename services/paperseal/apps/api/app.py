@@ -14,11 +14,14 @@ from paperseal.apps.api.console import serving as console
 from paperseal.apps.api.context import Context
 from paperseal.apps.api.routes import (
     actions,
+    amend,
     blanks,
     downloads,
+    erasure,
     form_export,
     forms,
     jobs,
+    redact,
     review,
     saved_work,
     search,
@@ -49,7 +52,7 @@ def create_app(context: Context) -> FastAPI:
     app.add_middleware(BodyLimits)
     app.add_middleware(_SafeHeaders)
     problems.install(app)
-    about_jobs = (submit, upload_rules, jobs, search, actions, review, saved_work, downloads)
+    about_jobs = (submit, upload_rules, jobs, search, actions, erasure, amend, redact, review, saved_work, downloads)
     for module in (*about_jobs, forms, blanks, form_export, transparency_log, webhooks, sign_in):
         app.include_router(module.router)
     console.install(app)

@@ -40,7 +40,7 @@ class BodyLimits:
         elif path.startswith("/v1/forms/"):
             receive = _bounded(receive, MAX_CORRECTIONS_BYTES)
         elif path != "/v1/jobs":
-            corrects = path.endswith(("/approve", "/review/saved"))
+            corrects = path.endswith(("/approve", "/review/saved", "/redact", "/redact/preview"))
             receive = _bounded(receive, MAX_CORRECTIONS_BYTES if corrects else MAX_JSON_BYTES)
         await self._app(scope, receive, send)
 

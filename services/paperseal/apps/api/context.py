@@ -1,6 +1,6 @@
 """What the routes share: the api's connections, the caller, and the job in the address."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -12,8 +12,9 @@ from paperseal.apps.api.job_waiter import JobWaiter
 from paperseal.apps.api.pending_jobs import PendingJobs
 from paperseal.apps.api.problems import Problem
 from paperseal.core.access import Caller, Right
-from paperseal.core.lifecycle.job import Job
+from paperseal.core.lifecycle.job import Job, State
 from paperseal.core.record import digest
+from paperseal.core.status.job import JobStatus
 from paperseal.core.submission import reference_digest
 from paperseal.infra.kafka.sender import Sender
 from paperseal.infra.runtime.config_files import Watched, read_tokens
@@ -22,7 +23,7 @@ from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.storage.content import ContentStore
 from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.storage.requests import is_known
-from paperseal.infra.views import queries
+from paperseal.infra.views import lineage, queries
 from paperseal.infra.views.database import connect
 from paperseal.infra.webhooks.settings import WebhookSettings
 
@@ -52,6 +53,17 @@ class Context:
         if job is None and not is_known(self.content, tenant, job_id):
             raise Problem(404, "no_such_job", "This tenant has no job with that id.")
         return job
+
+    def statuses(self, jobs: Sequence[Job]) -> list[JobStatus]:
+        """Of one tenant's jobs, each with those that were made from it."""
+        children = {}
+        if parents := [job.id for job in jobs if job.state is State.PUBLISHED]:
+            with self.views.connect() as db:
+                children = lineage.children(db, jobs[0].tenant, parents)
+        return [JobStatus.of(job, children.get(job.id, ())) for job in jobs]
+
+    def status(self, job: Job) -> JobStatus:
+        return self.statuses([job])[0]
 
     def reference_digests(self, tenant: str, reference: str) -> tuple[str, str]:
         return self.content.naming.spellings(reference_digest(tenant, reference))
@@ -115,6 +127,8 @@ Submitter = Annotated[Caller, Depends(_caller_who_may(Right.SUBMIT))]
 ContentReader = Annotated[Caller, Depends(_caller_who_may(Right.READ_CONTENT))]
 Canceller = Annotated[Caller, Depends(_caller_who_may(Right.CANCEL))]
 Reviewer = Annotated[Caller, Depends(_caller_who_may(Right.REVIEW))]
+Amender = Annotated[Caller, Depends(_caller_who_may(Right.AMEND))]
+Redactor = Annotated[Caller, Depends(_caller_who_may(Right.REDACT))]
 Operator = Annotated[Caller, Depends(_caller_who_may(Right.OPERATE))]
 Auditor = Annotated[Caller, Depends(_caller_who_may(Right.AUDIT))]
 WebhookManager = Annotated[Caller, Depends(_caller_who_may(Right.MANAGE_WEBHOOKS))]

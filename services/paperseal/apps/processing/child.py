@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from paperseal.core.pages import Page
+from paperseal.core.pages import Box, Page
 from paperseal.documents.inputs.inspection import inspect
 from paperseal.documents.reading.reader import Reader
 
@@ -14,7 +14,12 @@ class PageReader:
         self._reader = reader
 
     def __call__(self, request: dict[str, Any]) -> Any:
-        works: dict[str, Callable[..., Any]] = {"read": self._read, "inspect": _inspect, "draw": _draw}
+        works: dict[str, Callable[..., Any]] = {
+            "read": self._read,
+            "inspect": _inspect,
+            "draw": _draw,
+            "redact": _redact,
+        }
         return works[request.pop("work", "read")](Path(request.pop("path")), **request)
 
     def _read(self, path: Path, *, index: int, languages: list[str], forms: str | None = None, **how: Any) -> Any:
@@ -33,6 +38,12 @@ def _draw(path: Path, *, index: int, page: dict[str, Any], picture: str) -> None
 
     as_it_is = {"turn": 0, "words": (), "confidence": 100, "blank": False, "separator": False, "unread": False}
     Path(picture).write_bytes(preview(path, index, Page.model_validate(page | as_it_is | {"engine": None})))
+
+
+def _redact(path: Path, *, index: int, boxes: list[Box], picture: str) -> None:
+    from paperseal.documents.redaction import blacked_out
+
+    Path(picture).write_bytes(blacked_out(path, index, boxes))
 
 
 def start(*, engine: Literal["tesserocr", "system"], models: str | None) -> PageReader:

@@ -5,6 +5,7 @@ import structlog
 
 from paperseal.apps.processing.errands import Errands
 from paperseal.apps.processing.languages import keep_languages_announced
+from paperseal.apps.processing.redacting import redact_page
 from paperseal.apps.processing.replies import require_sound
 from paperseal.apps.processing.shelves import Shelves
 from paperseal.core.forms.definition import FormDefinition
@@ -66,6 +67,8 @@ class PageReading:
         self._sandbox.close()
 
     def run(self, context: TaskContext) -> PagesRead:
+        if context.task.relation == "redacts":
+            return redact_page(context, self._sandbox)
         with self._shelves.of(context.task.tenant, context.task.request.forms_sha256) as shelf:
             read = tuple(self._read(context, shelf, *place) for place in places_in(context.task.runs))
         engines = list(dict.fromkeys(each.page.engine for each in read if each.page.engine))

@@ -1,18 +1,17 @@
 """One task makes one output, so a retry never makes a finished one again."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 from paperseal.apps.publication.fields import write_fields
+from paperseal.apps.publication.pages import drawn_page, final_pages, require_phrases_gone
 from paperseal.core.forms.copies import FormPages
 from paperseal.core.lifecycle.events import OutputFile, OutputStored
-from paperseal.core.lifecycle.tasks import ReadPage, Result, Task
+from paperseal.core.lifecycle.tasks import Task
 from paperseal.core.outputs import Form, file_name
 from paperseal.core.plan import places_in
-from paperseal.core.review.corrections import Correction, Corrections, corrected
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
 from paperseal.infra.storage.forms import FormStore
@@ -48,10 +47,12 @@ class Publishing:
         form_pages = FormPages(partial(self._forms.definition, context.task.tenant))
         made = {form: context.folder.new_path() for form in _ASSEMBLED}
         try:
-            inputs = _list_pages(context, listing, form_pages)
+            sources = _list_pages(context, listing, form_pages)
             wanted = {str(form): Wanted(path, _most_bytes(context.task)) for form, path in made.items()}
-            paths, pdfa = list(map(context.input_path, inputs)), context.task.options.pdfa or context.task.policy.pdfa
+            paths, pdfa = [path for _, path in sources], context.task.options.pdfa or context.task.policy.pdfa
             places = context.in_child(self._sandbox, list, listing=listing, inputs=paths, pdfa=pdfa, **wanted)
+            if context.task.relation == "redacts":
+                require_phrases_gone(context, self._sandbox, pdf=made[Form.PDF], listing=listing)
             files = [_stage(context, form, file_name(form, context.task.task + 1), path) for form, path in made.items()]
             if forms := write_fields(form_pages, fields, approved=context.task.approved):
                 files.append(
@@ -63,8 +64,9 @@ class Publishing:
             for path in (listing, fields, *made.values()):
                 path.unlink(missing_ok=True)
         # PDF/A cannot hold attached files. A part of a split gets no original: it would hold other people's pages.
-        bereft = [index for place, index in enumerate(inputs) if place in places]
-        whole = [run.input for run in context.task.runs if run.count == context.task.documents[run.input].pages]
+        bereft = [index for place, (index, _) in enumerate(sources) if place in places]
+        taken = Counter(index for index, _ in places_in(context.task.runs))
+        whole = [index for index, count in taken.items() if count == context.task.documents[index].pages]
         for index in filter(lambda each: context.task.documents[each].keeps_original or each in bereft, whole):
             name = file_name(Form.ORIGINAL, index + 1, context.task.documents[index].media_type)
             files.append(_stage(context, Form.ORIGINAL, name, context.original_path(index)))
@@ -86,31 +88,19 @@ def _most_bytes(task: Task) -> int:
     return 8 * sum(task.request.sizes_bytes) + a_page * sum(run.count for run in task.runs)
 
 
-def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> list[int]:
-    """Returns the inputs that the pages come from. The listing names each by its place among them."""
+def _list_pages(context: TaskContext, listing: Path, form_pages: FormPages) -> list[tuple[int, Path]]:
+    """Returns the files that the pages come from, each after its input. The listing names each by its place there."""
     titles = _bookmark_titles(context)
-    inputs: dict[int, int] = {}
+    sources: dict[tuple[int, Path], int] = {}
     with listing.open("w") as file:
-        for position, read in enumerate(_final_pages(context)):
+        for position, read in enumerate(final_pages(context)):
             form_pages.add(position, read.page.form)
-            entry = {"input": inputs.setdefault(read.input, len(inputs)), "index": read.index}
+            drawn = read.drawn_sha256
+            path, index = (drawn_page(context, drawn), 0) if drawn else (context.input_path(read.input), read.index)
+            entry = {"input": sources.setdefault((read.input, path), len(sources)), "index": index}
             page = {"bookmark": titles.pop(read.input, None), "page": read.page.model_dump(mode="json")}
             print(json.dumps(entry | page), file=file)
-    return list(inputs)
-
-
-def _final_pages(context: TaskContext) -> Iterator[ReadPage]:
-    task = context.task
-    by_page: defaultdict[int, list[Correction]] = defaultdict(list)
-    if task.corrections_sha256:
-        for correction in Corrections.model_validate_json(context.load("results", task.corrections_sha256)).corrections:
-            by_page[correction.page].append(correction)
-    wanted = set(places_in(task.runs))
-    for result in task.results:
-        pages = Result.model_validate_json(context.load("results", result.sha256)).pages
-        for position, read in enumerate(pages, result.first):
-            if (read.input, read.index) in wanted:
-                yield read.model_copy(update={"page": corrected(read.page, by_page[position])})
+    return list(sources)
 
 
 def _bookmark_titles(context: TaskContext) -> dict[int, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from paperseal.apps.validation.forms import examine_copies
+from paperseal.apps.validation.starts import StartsDocument, no_page
 from paperseal.core.fax import Header, header_of, missing_pages
 from paperseal.core.forms.copies import Definitions, FormPages
 from paperseal.core.lifecycle.events import Doubts, ReviewRequested, Validated
@@ -16,7 +17,7 @@ from paperseal.core.plan import Plan, Run, make_plan, places, places_in, runs_of
 from paperseal.core.reasons import Failure, Reason
 from paperseal.core.review.concerns import Concern
 from paperseal.core.review.draft import FieldCheck, draft_digest
-from paperseal.core.split import AtSeparators
+from paperseal.core.split import AtSeparators, AtStarts
 
 
 @dataclass
@@ -25,6 +26,8 @@ class _Findings:
 
     blank: set[int] = field(default_factory=set)
     separators: set[int] = field(default_factory=set)
+    starts: set[int] = field(default_factory=set)
+    forms: dict[int, str] = field(default_factory=dict)
     unread: set[int] = field(default_factory=set)
     weak: set[int] = field(default_factory=set)
     with_text: set[int] = field(default_factory=set)
@@ -61,15 +64,26 @@ class Doubt:
 
 
 def judge(
-    task: Task, pages: Iterable[ReadPage], *, draw: int, definitions: Definitions, not_shown: Sequence[Concern] = ()
+    task: Task,
+    pages: Iterable[ReadPage],
+    *,
+    draw: int,
+    definitions: Definitions,
+    not_shown: Sequence[Concern] = (),
+    starts_document: StartsDocument = no_page,
+    plan: Plan | None = None,
 ) -> Validated | Doubt:
-    """`draw` is a random number from 0 to 99, for sampling. A result that is not well formed raises Failure."""
+    """`draw` is a random number from 0 to 99, for sampling. A result that is not well formed raises Failure.
+
+    A job that is made from another is given its `plan`.
+    """
     options, policy = task.options, task.policy
     counts = [document.pages for document in task.documents]
     expected = places(counts)
     form_pages = FormPages(definitions)
-    found = _examine(pages, expected, policy.review_below, form_pages)
-    plan = make_plan(counts, options.parsed_split, blank=found.blank, separators=found.separators)
+    found = _examine(pages, expected, policy.review_below, form_pages, starts_document)
+    split = options.parsed_split
+    plan = plan or make_plan(counts, split, blank=found.blank, separators=found.separators, starts=found.starts)
     if len(plan.outputs) > policy.max_outputs:
         raise Failure(Reason.TOO_MANY_OUTPUTS)
 
@@ -87,18 +101,25 @@ def judge(
         words=sum(found.doubtful_words[position] for position in going_out),
         regions=sum(found.unread_regions[position] for position in going_out),
     )
-    unseparated = isinstance(options.parsed_split, AtSeparators) and not plan.set_aside
+    unseparated = isinstance(split, AtSeparators) and not plan.set_aside
+    unstarted = isinstance(split, AtStarts) and not found.starts
+    held = {name for position, name in found.forms.items() if position in going_out}
+    lacking = [name for name in dict.fromkeys(policy.required_forms) if name not in held]
 
     named: list[Concern] = [] if options.skip_review else [*gaps, *in_forms.concerns]
     named += not_shown
+    named += [Concern(reason=Reason.REQUIRED_FORM_MISSING, detail=f"The form {name} is missing.") for name in lacking]
     reasons = {each.reason for each in named}
 
     grounds = {
+        Reason.AMENDMENT: task.relation == "amends",
         Reason.ALL_BLANK: going_out <= found.blank | found.separators,
         Reason.CONTENT_NOT_SHOWN: bool(not_shown),
         Reason.FAX_PAGES_MISSING: Reason.FAX_PAGES_MISSING in reasons,
         Reason.UNEXPECTED_DOCUMENT_COUNT: options.expected_documents not in (None, len(plan.outputs)),
         Reason.NO_SEPARATOR: unseparated and options.expected_documents != 1,
+        Reason.REQUIRED_FORM_MISSING: bool(lacking),
+        Reason.NO_DOCUMENT_START: unstarted and options.expected_documents != 1,
         Reason.NO_TEXT: options.ocr and not going_out & found.with_text,
         Reason.FORM_PAGE_MISSING: Reason.FORM_PAGE_MISSING in reasons,
         Reason.REQUIRED_FIELD_EMPTY: Reason.REQUIRED_FIELD_EMPTY in reasons,
@@ -111,12 +132,18 @@ def judge(
         Reason.SAMPLED: draw < policy.review_sample_percent,
     }
     if reason := next((reason for reason, holds in grounds.items() if holds), None):
-        return Doubt(reason, plan, lowest, doubtful, doubts, tuple(named), dict(in_forms.checks))
+        # The reviewer may bring these pages back.
+        in_the_rest = examine_copies(form_pages.copies(sorted(set(found.forms) - going_out)))
+        return Doubt(reason, plan, lowest, doubtful, doubts, tuple(named), {**in_forms.checks, **in_the_rest.checks})
     return Validated(plan=plan, lowest_confidence=lowest, unreviewed=doubtful, doubts=doubts)
 
 
 def _examine(
-    pages: Iterable[ReadPage], expected: list[tuple[int, int]], review_below: int | None, form_pages: FormPages
+    pages: Iterable[ReadPage],
+    expected: list[tuple[int, int]],
+    review_below: int | None,
+    form_pages: FormPages,
+    starts_document: StartsDocument,
 ) -> _Findings:
     found = _Findings()
     position = -1
@@ -125,6 +152,10 @@ def _examine(
         if position >= len(expected) or (read.input, read.index) != expected[position] or not _well_formed(page):
             raise Failure(Reason.MALFORMED_RESULT)
         form_pages.add(position, page.form)
+        if page.form:
+            found.forms[position] = page.form.name
+        if starts_document(position, page):
+            found.starts.add(position)
         if header := header_of(page):
             found.fax_headers[position] = header
         if page.separator or page.blank:

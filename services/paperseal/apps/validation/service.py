@@ -4,8 +4,10 @@ from functools import partial
 
 from pydantic import ValidationError
 
+from paperseal.apps.validation.children import parents_plan, without_review
 from paperseal.apps.validation.judge import judge
 from paperseal.apps.validation.previews import store_previews
+from paperseal.apps.validation.starts import starts_of
 from paperseal.core.layouts import Omissions
 from paperseal.core.lifecycle.events import ReviewRequested, Validated
 from paperseal.core.lifecycle.tasks import ReadPage, Result, first_positions
@@ -27,7 +29,7 @@ def serve(service: ServiceContext) -> None:
 
 
 class Judging:
-    """The verdict needs only our own JSON. A child process starts when the first job needs pictures."""
+    """The verdict needs only our own JSON. A child process starts when a job first needs pictures or its bookmarks."""
 
     def __init__(self, settings: Settings, forms: FormStore) -> None:
         self._forms = forms
@@ -46,10 +48,14 @@ class Judging:
             _pages(context),
             draw=secrets.randbelow(100),
             definitions=definitions,
+            starts_document=starts_of(context, self._sandbox),
+            plan=parents_plan(context),
             not_shown=list(_not_shown(context)),
         )
         if isinstance(verdict, Validated):
             return verdict
+        if context.task.relation == "redacts":
+            return without_review(context, verdict)
         return verdict.request(context.task, store_previews(context, self._sandbox, _pages(context), verdict))
 
 

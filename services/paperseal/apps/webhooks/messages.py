@@ -33,5 +33,8 @@ def delivery_for(entry: Entry, find_job: Callable[[str], Job | None]) -> Deliver
         status_url=f"/v1/jobs/{event.job}",
         left_out=left_out_of(job.plan),
     )
+    if parent := job.request.parent:
+        superseded = job.supersedes if state is State.PUBLISHED else None
+        about = about.model_copy(update={parent.relation: parent.job, "supersedes": superseded})
     message = Message(type=f"job.{state}", timestamp=time, data=about)
     return Delivery(number=event.tenant_seq, id=f"msg_{entry.hash[:32]}", message=message, due=time)

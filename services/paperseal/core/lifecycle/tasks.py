@@ -3,8 +3,11 @@
 from bisect import bisect_right
 from itertools import accumulate
 
+from pydantic import Field
+
 from paperseal.core.lifecycle.events import Document, Received, Stage
 from paperseal.core.lifecycle.job import Job
+from paperseal.core.lifecycle.parent import Relation
 from paperseal.core.options import Options
 from paperseal.core.pages import Page
 from paperseal.core.plan import Run, TurnedPage, places_in, runs_of
@@ -49,6 +52,10 @@ class Task(Record):
         return self.request.policy.value
 
     @property
+    def relation(self) -> Relation | None:
+        return self.request.parent.relation if self.request.parent else None
+
+    @property
     def deadline_s(self) -> int:
         return deadline_s(self, self.stage, pages=sum(document.pages for document in self.documents))
 
@@ -65,6 +72,8 @@ class ReadPage(Record):
     input: int
     index: int
     page: Page
+    # Of a redacted page's picture, which stands in for the input's page.
+    drawn_sha256: Digest | None = Field(default=None, exclude_if=lambda sha256: sha256 is None)
 
 
 class Result(Record):

@@ -90,7 +90,7 @@ def objection(page: Page, corrections: Sequence[Correction], *, left_out: bool, 
             return f"there is no {name}"
         if each.word in seen:
             return f"{name} is corrected twice"
-        if page.words[each.word].source != "ocr":
+        if page.words[each.word].source not in ("ocr", "reviewer"):
             # The PDF keeps the input's own text and form fields, so it would say one thing and the text file another.
             return f"{name} is text in the file itself and was not read by OCR, so it cannot be changed"
         seen.add(each.word)

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import FailFast, Field
 
 from paperseal.core.record import Sent
+from paperseal.core.review.arrangement import Arrangement
 from paperseal.core.review.corrections import MAX_CORRECTIONS, Correction, CorrectionList, Place
 
 Places = Annotated[tuple[Place, ...], Field(max_length=MAX_CORRECTIONS), FailFast()]
@@ -16,6 +17,8 @@ class SavedWork(Sent):
     seen: Places = ()
     # Where the reviewer is.
     place: Place | None = None
+    # A later one replaces it whole.
+    plan: Arrangement | None = None
 
 
 class Changes(SavedWork):
@@ -32,5 +35,8 @@ def with_changes(work: SavedWork, changes: Changes) -> SavedWork:
         by_place.pop(place, None)
     seen = tuple(dict.fromkeys((*work.seen, *changes.seen)))
     return SavedWork(
-        corrections=tuple(by_place.values()), seen=seen[-MAX_CORRECTIONS:], place=changes.place or work.place
+        corrections=tuple(by_place.values()),
+        seen=seen[-MAX_CORRECTIONS:],
+        place=changes.place or work.place,
+        plan=changes.plan or work.plan,
     )

@@ -26,7 +26,8 @@ class Inbox:
 
     def keep(self, job: str, submission: Submission) -> str:
         """Stores a submission, without the digests that could be guessed. Returns its name in the evidence."""
-        record = encode(submission.model_copy(update={"idempotency_key_sha256": None, "reference_sha256": None}))
+        guessable = dict.fromkeys(("idempotency_key_sha256", "reference_sha256", "split_phrase_sha256"))
+        record = encode(submission.model_copy(update=guessable))
         name = self._store.naming.keyed(digest(record))
         self._objects.put(layout.submission(self._tenant, job, name), record)
         return name

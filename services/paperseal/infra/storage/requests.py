@@ -1,16 +1,14 @@
 """What the store can say of a request before the views can: which job it is, and whether that is known."""
 
-from paperseal.core.identity import Identity, has_callers_words, plain_identity
+from paperseal.core.identity import Identity, plain_identity
 from paperseal.core.submission import Submission
 from paperseal.infra.storage import layout
 from paperseal.infra.storage.content import ContentStore
 
 
 def identify(store: ContentStore, submission: Submission) -> Identity:
-    """Keyed if the caller's words are in it, unless the first release had the same request and gave it a plain id."""
+    """Keyed, unless the first release had the same request and gave it a plain id."""
     plain = plain_identity(submission)
-    if not has_callers_words(submission):
-        return plain
     if submission.idempotency_key_sha256:
         came_before = store.objects.exists(layout.request(submission.tenant, plain.job))
     else:

@@ -38,6 +38,10 @@ class Subject(BaseModel):
     reason: Reason | None
     status_url: str
     left_out: tuple[LeftOut, ...] = ()
+    # The job that this one redacts or amends. A published amendment supersedes it.
+    redacts: str | None = None
+    amends: str | None = None
+    supersedes: str | None = None
 
 
 class Message(BaseModel):

@@ -133,9 +133,15 @@ class Runner:
         try:
             content = self.content.of(task.tenant, task.job)
             is_long = sum(document.pages for document in task.documents) > LONG_JOB_PAGES
-            scratch = self._scratch.folder(task.job, keep=is_long, is_erased=partial(content.is_gone, "originals"))
+            parent = self.content.of(task.tenant, task.request.parent.job) if task.request.parent else None
+
+            def is_erased() -> bool:
+                # A redaction's folder holds its parent's outputs.
+                return content.is_gone("originals") or bool(parent and parent.is_gone("outputs"))
+
+            scratch = self._scratch.folder(task.job, keep=is_long, is_erased=is_erased)
             with storage_faults(), scratch as folder:
-                return handler.run(TaskContext(task, content, folder, deadline, go_on))
+                return handler.run(TaskContext(task, content, folder, deadline, go_on, parent))
         except Failure as failure:
             if failure.reason is Reason.DISK_FULL:
                 self._scratch.clear_idle()

@@ -26,6 +26,8 @@ class TaskContext:
     deadline: float
     # Raises a Failure once the task is no longer wanted. Whatever takes long calls it often.
     go_on: Callable[[], None] = lambda: None
+    # The content of the job from which this one is made.
+    parent: JobContent | None = None
 
     def input_path(self, index: int) -> Path:
         """The file that has an input's pages: the input itself, or its layout."""

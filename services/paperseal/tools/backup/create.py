@@ -114,7 +114,8 @@ class _Copy:
             ]
         for _, job in chain(*found):
             with suppress(ContentErased):
-                Inbox(self._store, tenant).take(job.id, job.inputs, job.request)
+                if job.request.parent is None:
+                    Inbox(self._store, tenant).take(job.id, job.inputs, job.request)
 
     def _content_through(self, tenant: str, size: int) -> Iterator[Listed]:
         @lru_cache(1000)

@@ -15,7 +15,6 @@ from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.commands import Command, Request
 from paperseal.core.lifecycle.job import Job, State
 from paperseal.core.status.job import JobStatus
-from paperseal.infra.storage.content import KINDS
 
 OUTCOME_WAIT_S = 10
 
@@ -41,7 +40,7 @@ async def ask(
     while True:
         job = await run_in_threadpool(api.job, caller.tenant, job_id)
         if done(job):
-            return JobStatus.of(job)
+            return await run_in_threadpool(api.status, job)
         if why := obstacle(job):
             raise Problem(409, "conflict", why)
         # The ledger ignores a request that was made before the latest hold, release or replay.
@@ -92,20 +91,6 @@ async def replay(api: Api, caller: Operator, job_id: JobId, response: Response) 
 
     request = ev.Replayed(task_deadline_s=policy.task_deadline_s)
     return await ask(api, caller, job_id, request, response, done=done, obstacle=obstacle)
-
-
-@router.post("/v1/jobs/{job_id}/erase")
-async def erase(api: Api, caller: Operator, job_id: JobId, response: Response) -> JobStatus:
-    """Removes all of the job's content, and cancels the job if it is open. Its evidence stays."""
-
-    def obstacle(job: Job) -> str | None:
-        return "The job is under a legal hold. Release that first." if job.held else None
-
-    status = await ask(api, caller, job_id, ev.Erased(), response, done=lambda job: job.erased, obstacle=obstacle)
-    if status.erased:
-        # The janitor will do the same, but the answer must be true when it is given.
-        await run_in_threadpool(api.content.of(caller.tenant, job_id).destroy_keys, KINDS)
-    return status
 
 
 @router.post("/v1/jobs/{job_id}/hold")

@@ -15,6 +15,7 @@ from paperseal.core.forms.spreadsheet import Origin, Sheet
 from paperseal.core.lifecycle.job import Job
 from paperseal.infra.storage.access_log import record_access
 from paperseal.infra.storage.keyring import ContentErased
+from paperseal.infra.views import lineage
 from paperseal.infra.views.form_jobs import published_with_form
 
 router = APIRouter(prefix="/v1/forms", tags=["forms"])
@@ -52,7 +53,10 @@ def _current_jobs(api: Context, tenant: str, name: str) -> Iterator[Job]:
             continue
         register = job.request.forms_sha256
         if newest_register.setdefault(job.request.request_sha256, register) == register:
-            yield job
+            with api.views.connect() as db:
+                is_superseded = bool(lineage.superseded(db, tenant, [job.id]))
+            if not is_superseded:
+                yield job
 
 
 def _rows(api: Context, job: Job, name: str, sheet: Sheet) -> Iterator[str]:

@@ -56,7 +56,7 @@ def list_jobs(
             upstream_key=upstream_key,
         )
     following = found[limit - 1][0] if len(found) > limit else None
-    return JobPage(jobs=[JobStatus.of(job) for _, job in found[:limit]], next=following)
+    return JobPage(jobs=api.statuses([job for _, job in found[:limit]]), next=following)
 
 
 @router.get("/v1/jobs/{job_id}")
@@ -68,7 +68,7 @@ async def job_status(
     if wait and not (job and job.settled):
         await api.job_waiter.until(job_id, lambda _events, settled: settled, timeout_s=wait)
         job = await run_in_threadpool(api.find_job, caller.tenant, job_id)
-    return JobStatus.of(job) if job else JobStatus.promised(job_id)
+    return await run_in_threadpool(api.status, job) if job else JobStatus.promised(job_id)
 
 
 @router.get("/v1/jobs/{job_id}/events")

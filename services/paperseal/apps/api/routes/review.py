@@ -20,9 +20,12 @@ from paperseal.core.lifecycle.commands import Request
 from paperseal.core.lifecycle.job import Job, State
 from paperseal.core.lifecycle.tasks import Result, first_positions
 from paperseal.core.pages import Page
+from paperseal.core.plan import Plan
 from paperseal.core.reasons import Failure
 from paperseal.core.record import Record, digest
+from paperseal.core.review.arrangement import Arrangement
 from paperseal.core.review.corrections import Correction, Corrections, objection
+from paperseal.core.review.decided import counts_of
 from paperseal.core.review.decisions import Approval, Note, Rejection, Review, review_pages
 from paperseal.core.review.draft import Previews
 from paperseal.core.status.job import JobStatus
@@ -47,6 +50,7 @@ def review(api: Api, caller: ContentReader, job_id: JobId) -> Review:
         job_id=job.id,
         draft_sha256=job.draft_sha256,
         pages=review_pages(previews, job.plan),
+        plan=Arrangement.of(job.plan, job.page_counts, job.approval.turned if job.approval else ()),
         concerns=previews.concerns,
         reviewer=job.reviewer,
         reviewed=JobStatus.of(job).reviewed,
@@ -80,16 +84,23 @@ def page_picture(api: Api, caller: ContentReader, job_id: JobId, position: PageP
 
 @router.post("/v1/jobs/{job_id}/approve", responses=ASKED)
 async def approve(api: Api, caller: Reviewer, job_id: JobId, body: Approval, response: Response) -> JobStatus:
-    """Publishes the draft with these corrections. Whoever submitted the job cannot approve it."""
+    """Publishes the draft with these corrections and this plan. Whoever sent the documents cannot approve it."""
 
     def prepare() -> ev.Approved:
         job = _as_seen(api, caller.tenant, job_id, caller.subject, body.draft_sha256)
-        if caller.subject == job.submitter:
+        if caller.subject == job.sender:
             raise Problem(403, "own_job", "You submitted this job, so someone else must approve it.")
-        _check(api, job, body.corrections)
+        plan = _plan(api, job, body.plan)
+        _check(api, job, body.corrections, plan)
         corrections = Corrections(corrections=body.corrections, salt=_salt(api, job))
         sha256 = _store(api, job, corrections) if body.corrections else None
-        return ev.Approved(draft_sha256=body.draft_sha256, corrections_sha256=sha256)
+        return ev.Approved(
+            draft_sha256=body.draft_sha256,
+            corrections_sha256=sha256,
+            corrected=counts_of(body.corrections) if body.corrections else None,
+            plan=_if_new(job, plan) if body.plan else None,
+            turned=body.plan.turned_pages(job.page_counts) if body.plan else (),
+        )
 
     approval = await run_in_threadpool(prepare)
 
@@ -152,14 +163,32 @@ def _too_late(job: Job) -> str | None:
     return None if job.state is State.NEEDS_REVIEW else f"The job is {job.state}, and no longer waits for review."
 
 
-def _check(api: Context, job: Job, corrections: Sequence[Correction]) -> None:
+def _plan(api: Context, job: Job, arrangement: Arrangement | None) -> Plan:
+    assert job.plan
+    if arrangement is None:
+        return job.plan
+    pages = review_pages(Previews.model_validate_json(_listing(api, job)), job.plan)
+    to_check = [position for position, page in enumerate(pages) if page.output is None and page.holds_doubts]
+    if why := arrangement.objection(pages=job.pages, to_check=to_check):
+        raise Problem(422, "invalid_plan", f"In the plan, which counts from 0, {why}.")
+    if len(arrangement.documents) > job.policy.max_outputs:
+        raise Problem(422, "invalid_plan", f"A job can have at most {job.policy.max_outputs:,} documents.")
+    return arrangement.as_plan(job.plan, job.page_counts)
+
+
+def _if_new(job: Job, plan: Plan) -> Plan | None:
+    """None for the draft's own. In a repeat of an approval, the job's plan is already the reviewer's."""
+    was_drafted = job.approval is None or job.approval.plan is None
+    return None if was_drafted and plan == job.plan else plan
+
+
+def _check(api: Context, job: Job, corrections: Sequence[Correction], plan: Plan) -> None:
     by_page: defaultdict[int, list[Correction]] = defaultdict(list)
     for correction in corrections:
         by_page[correction.page].append(correction)
     result = lru_cache(1)(lambda task: _result(api, job, task))
-    assert job.plan
     starts = first_positions(job.page_counts)
-    left_out = {starts[each.input] + each.page for each in job.plan.set_aside}
+    left_out = {starts[each.input] + each.page for each in plan.set_aside}
     for position, on_page in sorted(by_page.items()):
         task, place = divmod(position, job.pages_per_task)
         page = result(task).pages[place].page if position < job.pages else None

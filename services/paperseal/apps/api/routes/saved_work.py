@@ -28,6 +28,8 @@ def save_work(api: Api, caller: Reviewer, job_id: JobId, changes: Changes) -> Sa
     job = _waiting(api, caller, job_id)
     if any(each.page >= job.pages for each in (*changes.corrections, *filter(None, [changes.place]))):
         raise Problem(422, "invalid_correction", f"The job has {job.pages} page(s), counted from 0.")
+    if changes.plan and (why := changes.plan.objection(pages=job.pages, to_check=())):
+        raise Problem(422, "invalid_plan", f"In the plan, which counts from 0, {why}.")
     before = _load(api, job, caller)
     try:
         work = with_changes(before, changes)

@@ -33,7 +33,7 @@ def search_jobs(api: Api, caller: Viewer, search: JobSearch) -> FoundJobs:
         named, stopped_at = _named_hits(api, caller, search)
         hits |= named
     cursors = sorted(hits, reverse=True)
-    found = FoundJobs(jobs=[JobStatus.of(hits[each]) for each in cursors[: search.limit]], next=None)
+    found = FoundJobs(jobs=api.statuses([hits[each] for each in cursors[: search.limit]]), next=None)
     if len(cursors) > search.limit and (stopped_at is None or cursors[search.limit - 1] >= stopped_at[0]):
         found.next = cursors[search.limit - 1]
     elif stopped_at:

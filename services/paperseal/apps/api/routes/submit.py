@@ -29,6 +29,7 @@ from paperseal.core.submission import (
     Submission,
     check_submission,
     idempotency_digest,
+    phrase_digest,
     reference_digest,
 )
 from paperseal.infra.runtime import metrics
@@ -122,7 +123,7 @@ def _prepare(
         else bind_key(api.content, submission, identity)
     ):
         raise Problem.refusal(Reason.IDEMPOTENCY_CONFLICT)
-    status = Submitted.of(known) if known else Submitted.promised(identity.job)
+    status = Submitted(**dict(api.status(known))) if known else Submitted.promised(identity.job)
     status.sent_before = repeated
     if known:
         metrics.duplicates.labels("upload").inc()
@@ -139,13 +140,17 @@ def _submission(caller: Caller, receiver: Receiver, key: str | None, forms_sha25
     except ValidationError as error:
         field, detail = first_mistake(error.errors())
         raise Problem.refusal(Reason.INVALID_OPTIONS, detail, field=field) from None
-    details = Details(reference=form.reference, file_names=tuple(receiver.file_names), salt=secrets.token_hex(16))
+    if form.split == "text":
+        raise Problem.refusal(Reason.INVALID_OPTIONS, "Give the phrase too, as in text:PHRASE.", field="split")
+    names, phrase = tuple(receiver.file_names), form.split_phrase
+    details = Details(reference=form.reference, file_names=names, split_phrase=phrase, salt=secrets.token_hex(16))
     return Submission(
         tenant=caller.tenant,
         submitter=caller.subject,
         inputs=tuple(receiver.uploads),
         document_count=len(receiver.uploads) if form.document_count is None else form.document_count,
-        options=Options(**{name: getattr(form, name) for name in Options.model_fields}),
+        options=Options(**{name: getattr(form, name) for name in Options.model_fields}).without_phrase(),
+        split_phrase_sha256=phrase_digest(caller.tenant, phrase),
         consent=form.consent,
         idempotency_key_sha256=idempotency_digest(key) if key else None,
         reference_sha256=reference_digest(caller.tenant, form.reference) if form.reference else None,
