@@ -31,7 +31,7 @@ def is_remote() -> bool:
 
 
 @contextmanager
-def connected(*, local_token: str = "user") -> Iterator["Client"]:
+def connected(*, local_token: str = "user", patience_s: float = 120) -> Iterator["Client"]:
     from paperseal.client import Client
 
     token = os.environ.get("PAPERSEAL_TOKEN")
@@ -45,7 +45,7 @@ def connected(*, local_token: str = "user") -> Iterator["Client"]:
         else:
             home = stack.enter_context(local_deployment())
             url, token = home.addresses()["url"], token or home.token_file(local_token).read_text()
-        yield stack.enter_context(Client(url, token))
+        yield stack.enter_context(Client(url, token, patience_s=patience_s))
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paperseal.cli.connect import connected, is_remote, load_settings, local_deployment
+from paperseal.cli.job_flags import Profile
 from paperseal.cli.output import say, show, show_table
-from paperseal.cli.process import Profile
 from paperseal.errors import UserError
 
 if TYPE_CHECKING:

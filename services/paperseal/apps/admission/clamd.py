@@ -10,8 +10,6 @@ from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 
-import structlog
-
 from paperseal.core.reasons import Failure, Reason
 
 CHUNK_BYTES = 1 << 20
@@ -36,15 +34,11 @@ def scan(path: Path, *, address: str, timeout_s: float, go_on: Callable[[], None
 
     `address` is a socket's path, or HOST:PORT. `go_on` is called while it waits, and may raise.
     """
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise NotScanned("ClamAV scans no file over 2 GB.")
-        with path.open("rb") as file:
-            chunks = iter(partial(file.read, CHUNK_BYTES), b"")
-            return scan_stream(chunks, address=address, timeout_s=timeout_s, go_on=go_on)
-    except NotScanned as failure:
-        structlog.get_logger().warning("not_scanned", cause=failure.cause)
-        raise
+    if path.stat().st_size > _MOST_BYTES:
+        raise NotScanned("ClamAV scans no file over 2 GB.")
+    with path.open("rb") as file:
+        chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+        return scan_stream(chunks, address=address, timeout_s=timeout_s, go_on=go_on)
 
 
 def scan_stream(

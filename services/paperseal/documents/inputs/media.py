@@ -1,11 +1,10 @@
-"""Tells the type of a file from its bytes."""
+"""Tells the type of a PDF or a picture from its bytes."""
 
 import re
 from pathlib import Path
 
+from paperseal.core.media import PDF as PDF
 from paperseal.core.reasons import Failure, Reason
-
-PDF = "application/pdf"
 
 _IMAGE_SIGNATURES = {
     "image/jpeg": rb"\xff\xd8\xff",

@@ -1,0 +1,1 @@
+"""`paperseal watch`: sends what arrives in a folder, and collects the results."""
