@@ -9,8 +9,10 @@ import numpy as np
 
 from paperseal.core.pages import Page, Profile
 from paperseal.core.reasons import Failure, Reason
+from paperseal.documents.form_shelf import Shelf
+from paperseal.documents.forms.finder import has_text_of_a_form, read_scanned, with_digital_form
 from paperseal.documents.inputs.sources import Sources
-from paperseal.documents.ocr.engine import Recogniser
+from paperseal.documents.ocr.engine import Recipe, Recogniser
 from paperseal.documents.ocr.ink import Ink, measure
 from paperseal.documents.ocr.recognition import Recognisers
 from paperseal.documents.ocr.tessdata import installed_languages
@@ -19,6 +21,7 @@ from paperseal.documents.pdf.font_check import FontCheck
 from paperseal.documents.reading.claims import TICKS
 from paperseal.documents.reading.separator import is_separator
 from paperseal.documents.reading.verdict import is_digital, with_ocr, without_ocr
+from paperseal.documents.sheet import Sheet
 
 
 class Reader:
@@ -51,6 +54,7 @@ class Reader:
         find_separators: bool,
         max_pixels: int,
         is_layout: bool = False,
+        forms: Shelf | None = None,
     ) -> Page:
         """Raises Failure if the page cannot be decoded in full, or a language is missing."""
         if ocr and not self._can_read(languages):
@@ -58,8 +62,18 @@ class Reader:
         sheet = self._sources.sheet(
             path, index, max_pixels=max_pixels, fonts=self._font_check(languages), is_layout=is_layout
         )
-        ink = None if sheet.pixels is None else measure(sheet.pixels)
         separator = find_separators and sheet.pixels is not None and is_separator(sheet.pixels)
+        read = partial(self._read_sheet, sheet, profile, languages, ocr=ocr, separator=separator)
+        if forms is None or separator or is_layout:
+            return read()
+        if has_text_of_a_form(forms, sheet):
+            return with_digital_form(forms, read(), sheet)
+        return (read_scanned(forms, sheet, self._engines, Recipe(profile, languages)) if ocr else None) or read()
+
+    def _read_sheet(
+        self, sheet: Sheet, profile: Profile, languages: tuple[str, ...], *, ocr: bool, separator: bool
+    ) -> Page:
+        ink = None if sheet.pixels is None else measure(sheet.pixels)
         if ink and ink.without_faint and not separator and self._is_show_through(ink, languages):
             ink = ink.without_faint
         if not ocr or separator or ink is None or ink.is_empty:

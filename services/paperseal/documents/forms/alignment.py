@@ -1,0 +1,189 @@
+"""Finds where each point of a blank lies in the picture of a copy, which may be turned, in perspective and bent."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from paperseal.core.pages import Turn
+from paperseal.documents.forms.features import Features, Points
+from paperseal.documents.forms.masks import evened, halved
+from paperseal.documents.geometry import Box, quarter
+from paperseal.documents.marks.surface import Area
+from paperseal.documents.sheet import Grey
+
+Numbers = NDArray[Any]
+
+_FEWEST_AGREEING = 16
+# In the blank's pixels: how far apart the bend's bumps stand, and the points at which a warp is worked out.
+_BUMP, _STEP = 170, 16
+# One point is followed in each square of this side that has print.
+_SQUARE = 72
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A point of the blank is moved by the bend, and then by the perspective."""
+
+    # Of the blank, in rows and columns.
+    shape: tuple[int, ...]
+    perspective: Numbers
+    # For each bump, row by row, how far it moves a point across and down.
+    bend: Numbers
+
+    def of(self, points: Numbers) -> Numbers:
+        return _projected(points + _bumps(points, self.shape) @ self.bend, self.perspective)
+
+    def on_page(self, boxes: Numbers, shape: tuple[int, ...]) -> list[Box]:
+        """What the middles of these boxes' sides span in a picture of that shape, in fractions, once it is upright."""
+        left, top, right, bottom = boxes.T
+        x, y = (left + right) / 2, (top + bottom) / 2
+        points = (self.of(np.column_stack([left, y, right, y, x, top, x, bottom]).reshape(-1, 2)) + 0.5) / shape[::-1]
+        for _ in range(self.turn // 90):
+            points = np.column_stack([1 - points[:, 1], points[:, 0]])
+        sides = points.clip(0, 1).round(5).reshape(-1, 4, 2)
+        return list(map(tuple, np.hstack([sides.min(axis=1), sides.max(axis=1)]).tolist()))
+
+    def blank_points(self, points: Numbers) -> Numbers:
+        """Roughly where points of the picture lie on the blank."""
+        return _projected(points, np.linalg.inv(self.perspective))
+
+    @property
+    def turn(self) -> Turn:
+        """What stands the picture upright."""
+        return quarter(-np.degrees(np.angle(self._across)))
+
+    @property
+    def scale(self) -> float:
+        """Pixels of the picture to one of the blank."""
+        return abs(self._across)
+
+    @property
+    def _across(self) -> complex:
+        rows, columns = self.shape
+        start, end = _projected(np.array([(0, rows / 2), (columns, rows / 2)]), self.perspective)
+        return complex(*(end - start) / columns)
+
+
+class Picture:
+    """A copy's pixels at several sizes, so that shrinking it in a warp leaves none out."""
+
+    def __init__(self, pixels: Grey) -> None:
+        self.shape, self._sizes = pixels.shape, {1: pixels}
+        self._paper = float(np.percentile(pixels[::16, ::16], 70))
+
+    def shrunk(self, factor: int) -> Grey:
+        if factor not in self._sizes:
+            self._sizes[factor] = halved(self.shrunk(factor // 2))
+        return self._sizes[factor]
+
+    def warped(self, placement: Placement, window: Area, shrink: int = 1) -> Grey:
+        """What the picture shows in a window on the blank, `shrink` times smaller than the blank."""
+        left, top, right, bottom = window
+        factor = 2 ** max(0, int(np.log2(1.3 * placement.scale * shrink)))
+        xs, ys = (np.arange(start, stop + _STEP, _STEP) - 0.5 for start, stop in ((left, right), (top, bottom)))
+        xs, ys = (np.insert(each, 0, each[0] - _STEP) + _STEP / 2 for each in (xs, ys))
+        across, down = _bumps_along(xs, placement.shape[1]), _bumps_along(ys, placement.shape[0])
+        bend = placement.bend.T.reshape(2, down.shape[1], across.shape[1])
+        points = np.dstack(np.meshgrid(xs, ys)) + (down @ bend @ across.T).transpose(1, 2, 0)
+        grid = (_projected(points.reshape(-1, 2), placement.perspective) + 0.5) / factor - 0.5
+        step = _STEP // shrink
+        inner = np.s_[step : step + (bottom - top) // shrink, step : step + (right - left) // shrink]
+        x, y = (
+            cv2.resize(each.reshape(len(ys), -1).astype(np.float32), None, fx=step, fy=step)[inner] for each in grid.T
+        )
+        return cast(Grey, cv2.remap(self.shrunk(factor), x, y, cv2.INTER_LINEAR, borderValue=(self._paper,)))
+
+
+class Aligner:
+    """For one blank page."""
+
+    def __init__(self, blank: Grey, features: Features) -> None:
+        self._shape, self._features = blank.shape, features
+        half = halved(blank)
+        self._sizes = {4: evened(halved(half), 5), 2: evened(half, 9)}
+        corners = cv2.goodFeaturesToTrack(self._sizes[4], 600, 0.02, _SQUARE / 4, blockSize=5)
+        self._points = (np.zeros((0, 2)) if corners is None else corners.reshape(-1, 2) + 0.5) * 4 - 0.5
+
+    def place(self, picture: Picture, seen: Features) -> Placement | None:
+        """None if the picture does not show most of this blank."""
+        placement = self._by_corners(seen)
+        for shrink in (4, 2):
+            if placement is None:
+                return None
+            placement = self._refined(placement, picture, shrink)
+        return placement
+
+    def _by_corners(self, seen: Features) -> Placement | None:
+        pairs = cv2.BFMatcher(cv2.NORM_HAMMING).match(seen.descriptors, self._features.descriptors)
+        close = sorted((pair for pair in pairs if pair.distance < 64), key=lambda pair: pair.distance)
+        if len(close) < _FEWEST_AGREEING:
+            return None
+        known = self._features.places[[pair.trainIdx for pair in close], :2]
+        found = seen.places[[pair.queryIdx for pair in close], :2]
+        perspective, agree = cv2.findHomography(known, found, cv2.USAC_PROSAC, float(seen.places[:, 2].min()) / 9)
+        if perspective is None or agree.sum() < _FEWEST_AGREEING or not _is_a_sheet(perspective, self._shape):
+            return None
+        near = np.hypot(*(_projected(found, np.linalg.inv(perspective)) - known).T) < 30
+        return _fitted(self._shape, perspective, known[near], found[near], stiffness=4)
+
+    def _refined(self, placement: Placement, picture: Picture, shrink: int) -> Placement | None:
+        rows, columns = self._shape
+        shown = evened(picture.warped(placement, (0, 0, columns, rows), shrink), 5 if shrink == 4 else 9)
+        blank, starts = self._sizes[shrink], cast(Points, ((self._points + 0.5) / shrink - 0.5).astype(np.float32))
+        gain = np.clip((255 - cv2.mean(blank)[0]) / max(255 - cv2.mean(shown)[0], 0.01), 1, 3)
+        shown = cast(Grey, cv2.convertScaleAbs(shown, alpha=gain, beta=255 - 255 * gain)) if gain > 1.3 else shown
+        criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03
+        ends, kept, _ = cv2.calcOpticalFlowPyrLK(
+            blank, shown, starts, starts.copy(), winSize=(16, 16), maxLevel=shrink // 2, criteria=criteria
+        )
+        followed = kept.ravel() > 0
+        known, found = self._points[followed], placement.of((ends[followed] + 0.5) * shrink - 0.5)
+        if len(known) < 8:
+            return None
+        perspective = placement.perspective
+        if shrink == 4:  # The corners may all have been in one part of the page.
+            better = cv2.findHomography(known, found, cv2.RANSAC, 14 * placement.scale, maxIters=200)[0]
+            perspective = better if better is not None and _is_a_sheet(better, self._shape) else perspective
+        fitted = _fitted(self._shape, perspective, known, found, stiffness=0.03 * shrink**2)
+        misses = np.hypot(*(fitted.of(known) - found).T) / fitted.scale
+        return fitted if np.count_nonzero(misses < shrink) > 0.45 * len(self._points) else None
+
+
+def _fitted(
+    shape: tuple[int, ...], perspective: Numbers, known: Numbers, found: Numbers, *, stiffness: float
+) -> Placement:
+    """The smooth bend that best explains what the perspective leaves. Points that stay far from it count little."""
+    shifts, bumps = _projected(found, np.linalg.inv(perspective)) - known, _bumps(known, shape)
+    placement, misses = Placement(shape, perspective, np.zeros((bumps.shape[1], 2))), shifts
+    for tolerance in (16, 6, 2.5, 1.5):
+        weighed = bumps.T / (1 + np.square(misses).sum(axis=1) / tolerance**2) ** 2
+        bend = np.linalg.solve(weighed @ bumps + stiffness / 10 * np.eye(len(weighed)), weighed @ shifts)
+        placement, misses = replace(placement, bend=bend), shifts - bumps @ bend
+    return placement
+
+
+def _bumps_along(values: Numbers, side: int) -> Numbers:
+    middles = np.linspace(0, side, 2 + side // _BUMP)
+    return np.exp(-np.square((values[:, None] - middles) / (1.5 * _BUMP)))
+
+
+def _bumps(points: Numbers, shape: tuple[int, ...]) -> Numbers:
+    across, down = _bumps_along(points[:, 0], shape[1]), _bumps_along(points[:, 1], shape[0])
+    return (down[:, :, None] * across[:, None, :]).reshape(len(points), down.shape[1] * across.shape[1])
+
+
+def _projected(points: Numbers, perspective: Numbers) -> Numbers:
+    moved = points @ perspective[:, :2].T + perspective[:, 2]
+    return cast(Numbers, moved[:, :2] / moved[:, 2:])
+
+
+def _is_a_sheet(perspective: Numbers, shape: tuple[int, ...]) -> bool:
+    """Not mirrored, crumpled to a point or seen from its edge."""
+    rows, columns = shape
+    corners = _projected(np.array([(0, 0), (columns, 0), (columns, rows), (0, rows)]), perspective).astype(np.float32)
+    sides = np.hypot(*(corners - np.roll(corners, -1, axis=0)).T) / (columns, rows, columns, rows)
+    is_whole = cv2.isContourConvex(corners) and cv2.contourArea(corners, oriented=True) > 0
+    return bool(is_whole and sides.max() < 2.5 * sides.min() and 0.2 < sides.mean() < 8)

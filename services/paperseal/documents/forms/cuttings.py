@@ -1,0 +1,99 @@
+"""Cuts what is written in a field out of a copy, line by line, and cleans it of the blank's print."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from paperseal.documents.forms.comparison import Comparison, Mark
+from paperseal.documents.forms.masks import closed, over, spread
+from paperseal.documents.geometry import Box, union
+from paperseal.documents.marks.surface import Area, Mask, grown, within
+from paperseal.documents.sheet import Grey
+
+# Of a line's height, on each side of it.
+MARGIN = 0.22
+
+
+@dataclass(frozen=True)
+class Cutting:
+    # Dark on white, with a margin.
+    picture: Grey
+    # The ink's place on the page, and in the picture.
+    box: Area
+    inner: Area
+    # The wide gaps of a comb have been closed.
+    is_closed_up: bool = False
+
+    def on_page(self, box: Box) -> Box:
+        """Where a word of the picture lies on the page."""
+        if self.is_closed_up:
+            return self.box
+        left, right = (min(max(x - self.inner[0] + self.box[0], self.box[0]), self.box[2]) for x in box[::2])
+        return min(left, right - 2), self.box[1], max(right, left + 2), self.box[3]
+
+
+def rows_of(marks: list[Mark]) -> list[list[Mark]]:
+    """Top to bottom. Dots, accents and tails join the row that is nearest."""
+    usual = np.median([mark.height for mark in marks for _ in range(1 + mark.width // 8)])
+    spans: list[list[float]] = []
+    for mark in sorted(marks, key=lambda mark: mark.box[1] + 0.25 * mark.height):
+        if mark.height >= 0.7 * usual:
+            top, bottom = mark.box[1] + 0.25 * mark.height, mark.box[3] - 0.25 * mark.height
+            if spans and top < spans[-1][1] + 0.3 * usual:
+                spans[-1][1] = max(spans[-1][1], bottom)
+            else:
+                spans.append([top, bottom])
+    rows: list[list[Mark]] = [[] for _ in spans]
+    for mark in marks:
+        middle = (mark.box[1] + mark.box[3]) / 2
+        rows[int(np.argmin([max(top - middle, middle - bottom) for top, bottom in spans]))].append(mark)
+    return list(filter(None, rows))
+
+
+def cutting_of(comparison: Comparison, marks: list[Mark]) -> Cutting:
+    """With the dots and the tips of strokes that lie about the marks, which are too slight to be marks themselves."""
+    bounds = grown(union(mark.box for mark in marks), 0, 0)
+    window = grown(bounds, 12, 7)
+    region, own = within(window), comparison.mask_of(marks, window)
+    dots = [mark for mark in comparison.marks if mark.is_slight and _is_within(mark.box, window)]
+    own |= comparison.mask_of(dots, window) & spread(own, 25, 15)
+    printed = spread(comparison.blank.ink[region], 3, 3)
+    crossing = closed(own, 11, 1)
+    kept = (spread(own, 5, 7) & ~printed) | spread(own | (crossing & printed), 3, 3)
+    left, top, width, height = cv2.boundingRect(kept & comparison.ink[region])
+    depth = (comparison.depth[region] & kept)[top : top + height, left : left + width]
+    return framed(depth, (window[0] + left, window[1] + top, window[0] + left + width, window[1] + top + height))
+
+
+def framed(depth: Grey, box: Area, *, is_closed_up: bool = False) -> Cutting:
+    """At full contrast, so that pencil reads like ink."""
+    margin = max(3, round(MARGIN * len(depth)))
+    gain = 255 / max(40, int(depth.max(initial=0)))
+    picture = np.pad(
+        255 - cv2.convertScaleAbs(depth, alpha=gain), ((margin, margin), (2 * margin,) * 2), constant_values=255
+    )
+    inner = 2 * margin, margin, 2 * margin + depth.shape[1], margin + len(depth)
+    return Cutting(cast(Grey, picture), box, inner, is_closed_up)
+
+
+def closed_up(cutting: Cutting) -> Cutting:
+    """The characters of a comb, set as close together as those of a word."""
+    depth = 255 - cutting.picture[within(cutting.inner)]
+    gap = max(2, len(depth) // 6)
+    kept = spread(over(depth.max(axis=0, keepdims=True), 90), gap, 1)[0] > 0
+    return framed(depth[:, kept], cutting.box, is_closed_up=True)
+
+
+def filled_cells(cutting: Cutting, comb: Box, cells: int) -> NDArray[np.intp]:
+    """Which cells of a comb hold a character, counted from 0."""
+    ink: Mask = (cutting.picture[within(cutting.inner)] < 150).astype(np.uint8)
+    cell = (cutting.box[0] + np.arange(ink.shape[1]) - comb[0]) / (comb[2] - comb[0]) * cells
+    amounts = np.bincount(cell.astype(np.intp).clip(0, cells - 1), ink.sum(axis=0), minlength=cells)
+    return np.flatnonzero(amounts > 0.15 * amounts.max())
+
+
+def _is_within(box: Area, window: Area) -> bool:
+    return box[0] >= window[0] and box[1] >= window[1] and box[2] <= window[2] and box[3] <= window[3]
