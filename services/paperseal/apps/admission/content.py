@@ -8,10 +8,12 @@ import structlog
 from pydantic import ValidationError
 
 from paperseal.apps.admission import clamd
+from paperseal.apps.admission.children import admit_child
 from paperseal.apps.admission.layout import attachments, store_layout
 from paperseal.core.lifecycle.events import Accepted, Document
 from paperseal.core.media import LAID_OUT, MAIL, type_claimed_by
 from paperseal.core.pages import Inspection
+from paperseal.core.phrases import is_phrase
 from paperseal.core.plan import fixed_groups
 from paperseal.core.reasons import Failure, InputFault, Reason
 from paperseal.core.submission import Details, reference_digest
@@ -38,6 +40,8 @@ class ContentCheck:
         self._sandbox.close()
 
     def run(self, context: TaskContext) -> Accepted:
+        if context.task.relation:
+            return admit_child(context)
         task, request = context.task, context.task.request
         not_taken = Inbox(self._store, task.tenant).take(task.job, task.inputs, request, watch=context.while_wanted)
         if request.details_sha256 in not_taken:
@@ -114,6 +118,8 @@ class ContentCheck:
             details = context.details()
         except ValidationError:
             raise Failure(Reason.MALFORMED_RECORD) from None
+        if (context.task.options.split == "text") != is_phrase(details.split_phrase or ""):
+            raise Failure(Reason.INVALID_OPTIONS)
         reference, declared = details.reference, context.task.request.reference_sha256
         if reference and declared not in self._store.naming.spellings(reference_digest(context.task.tenant, reference)):
             raise Failure(Reason.CHECKSUM_MISMATCH)
