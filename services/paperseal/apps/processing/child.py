@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
+from paperseal.core.forms.definition import BadForm
 from paperseal.core.pages import Box, Page
+from paperseal.documents.form_shelf import Shelf
 from paperseal.documents.inputs.inspection import inspect
 from paperseal.documents.reading.reader import Reader
 
@@ -17,13 +19,25 @@ class PageReader:
         works: dict[str, Callable[..., Any]] = {
             "read": self._read,
             "inspect": _inspect,
+            "prepare": self._prepare,
             "draw": _draw,
             "redact": _redact,
         }
         return works[request.pop("work", "read")](Path(request.pop("path")), **request)
 
     def _read(self, path: Path, *, index: int, languages: list[str], forms: str | None = None, **how: Any) -> Any:
-        return self._reader.read(path, index, languages=tuple(languages), **how).model_dump(mode="json")
+        shelf = Shelf(Path(forms)) if forms else None
+        return self._reader.read(path, index, languages=tuple(languages), forms=shelf, **how).model_dump(mode="json")
+
+    def _prepare(self, path: Path, *, template: str, max_pixels: int) -> Any:
+        from paperseal.documents.forms.blank import prepare
+
+        # The worker collects the file, whatever the outcome.
+        Path(template).touch()
+        try:
+            return {"blank": prepare(path, Path(template), self._reader, max_pixels=max_pixels).model_dump(mode="json")}
+        except BadForm as error:
+            return {"problem": str(error)}
 
     def close(self) -> None:
         self._reader.close_input()
