@@ -3,6 +3,7 @@
 import pytest
 
 from paperseal.core.identity import plain_identity
+from paperseal.core.media import LAID_OUT
 from paperseal.core.options import Options
 from paperseal.core.policy import TenantPolicy
 from paperseal.core.record import canonical, digest
@@ -46,6 +47,7 @@ def test_a_later_option_counts_only_when_it_is_used():
     assert SignedOptions.of(Options(review=True)).value.review
 
 
-def test_the_default_policy_is_signed_as_the_first_release_signed_it():
-    signed = canonical(SignedPolicy.of(TenantPolicy()).root)
+def test_the_default_policy_is_signed_as_the_first_release_signed_it_but_for_the_types_that_are_laid_out():
+    first_types = tuple(each for each in TenantPolicy().media_types if each not in LAID_OUT)
+    signed = canonical(SignedPolicy.of(TenantPolicy(media_types=first_types)).root)
     assert digest(signed) == "0730015483abbf547c66cd8f7f9b0fa75a779c72f32fe650d745d998c9a40f78"

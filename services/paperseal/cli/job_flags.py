@@ -28,7 +28,10 @@ class JobFlags:
     profile: Annotated[Profile, typer.Option(help="Speed, or accuracy on poor scans.")] = Profile.standard
     lang: Annotated[str, typer.Option(help="Names or codes, such as English+spa.")] = "eng"
     merge: Annotated[bool, typer.Option("--merge", help="Make one job of all the files, in order.")] = False
-    split: Annotated[str | None, typer.Option(metavar="PLAN", help="1-2,3-5 or every:N or blank or barcode.")] = None
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="PLAN", help="1-2,3-5 or every:N, blank, barcode, form, bookmark or text:PHRASE."),
+    ] = None
     expect: Annotated[int | None, typer.Option(help="Send the job to review unless it gives this many documents.")] = (
         None
     )

@@ -14,6 +14,8 @@ _LINE = re.compile(r"([^\r\n]*)((?:\r\n?|\n)*)")
 # Excel takes this first line for the delimiter, and does not show it.
 _DECLARED_DELIMITER = re.compile(r"sep=(.)\r?\n")
 _ROWS_SAMPLED = 200
+# Where the exports of Discord, Slack, Telegram, Messenger and Zendesk keep what was said, among many other values.
+_MESSAGE_KEYS = ("content", "text", "body", "message", "plain_body")
 _BETWEEN_VALUES = Span(" · ", GREY)
 
 csv.field_size_limit(2**31 - 1)
@@ -85,7 +87,7 @@ def _record(value: Any, *, depth: int) -> Iterator[Block]:
         spans += [_BETWEEN_VALUES] if spans else []
         spans += [Span(f"{key}: ", GREY)] if key else []
         if not (isinstance(member, list) and member):
-            spans.append(Span(_scalar(member)))
+            spans.append(Span(_scalar(member), (BOLD if key in _MESSAGE_KEYS else PLAIN) if member else GREY))
         elif any(isinstance(each, list) for each in member):
             yield Paragraph(spans, indent=depth * INDENT)
             spans = []

@@ -5,7 +5,10 @@ import { fill, h, icon } from "../shared/dom.js";
 import { fillKeepingFocus } from "../shared/live.js";
 import { count, size } from "../shared/wording.js";
 
-const ACCEPTED = ".pdf,.tif,.tiff,.png,.jpg,.jpeg,.heic,.heif,.webp,.bmp";
+const ACCEPTED = [
+  ".pdf,.tif,.tiff,.png,.jpg,.jpeg,.heic,.heif,.webp,.bmp",
+  ".eml,.docx,.txt,.text,.log,.md,.csv,.tsv,.json,.jsonl,.ndjson,.html,.htm,.xhtml",
+].join();
 // Every other field is about one person's papers, and must not reach the next one's.
 const KEPT_FIELDS = ["languages", "profile", "pdfa"];
 
@@ -157,7 +160,7 @@ function dropZone(add) {
     filePicker(add),
     icon("upload"),
     h("strong", "Drop scans here, or choose files"),
-    h("small.muted", "PDF, TIFF, PNG, JPEG, HEIC, WebP or BMP"),
+    h("small.muted", "PDF, TIFF, PNG, JPEG, HEIC, WebP or BMP; e-mail (.eml), Word (.docx), text, CSV, JSON or HTML"),
   );
   return zone;
 }
