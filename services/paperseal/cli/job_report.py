@@ -38,7 +38,6 @@ class JobReport(BaseModel):
     concerns: tuple[Concern, ...] = ()
     sent_before: bool = False
     superseded_by: str | None = None
-    superseded_by: str | None = None
 
     def in_words(self, files: Sequence[Path]) -> str:
         head = self.file if len(files) == 1 else f"Merge of {len(files)} files"
@@ -59,8 +58,6 @@ class JobReport(BaseModel):
             lines.append("  This was sent before, so no new job was made. Pass --again for one.")
         if self.superseded_by:
             lines.append(f"  It has since been amended, and job {self.superseded_by} supersedes it.")
-        if self.superseded_by:
-            lines.append(f"  It has since been amended: job {self.superseded_by} supersedes it.")
         return "\n".join(lines)
 
     def show(self, files: Sequence[Path], *, as_json: bool) -> None:
@@ -91,7 +88,6 @@ def collect(client: Client, status: JobStatus, files: Sequence[Path], out: Path,
         faults=tuple(faults),
         concerns=client.review(status.job_id).concerns if status.state is State.NEEDS_REVIEW else (),
         sent_before=sent_before,
-        superseded_by=status.superseded_by,
         superseded_by=status.superseded_by,
     )
 
