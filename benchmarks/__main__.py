@@ -3,9 +3,12 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks import core, everyday, growth, rival, scaling, takeover
+from benchmarks import core, everyday, growth, packets, rival, scaling, takeover
 
-PARTS = {part.__name__.rpartition(".")[2]: part.measure for part in (rival, everyday, scaling, core, growth, takeover)}
+PARTS = {
+    part.__name__.rpartition(".")[2]: part.measure
+    for part in (rival, everyday, scaling, core, growth, packets, takeover)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/benchmark")

@@ -15,6 +15,7 @@ from paperseal.infra.kafka.consumers import read_to_end
 from paperseal.infra.kafka.topics import declared
 from paperseal.infra.runtime.health import Health
 from paperseal.infra.runtime.settings import Settings
+from paperseal.tools.loadtest.correspondence import mail_with
 from tests.harness import Deployment, eventually
 
 MARKER = "Zanzibar"
@@ -38,7 +39,7 @@ def collector():
 
 @pytest.fixture(scope="module")
 def watched(kafka, collector, tmp_path_factory):
-    """A deployment that has had the marker in a scan, in broken files, in file names and in a reference."""
+    """A deployment that has had the marker in a scan, in broken files, in an e-mail, in names and in a reference."""
     folder = tmp_path_factory.mktemp("seeing")
     tracing = {"OTEL_EXPORTER_OTLP_ENDPOINT": collector[0], "OTEL_BSP_SCHEDULE_DELAY": "200"}
     local = Deployment(folder / "home", kafka, environment=tracing)
@@ -46,8 +47,9 @@ def watched(kafka, collector, tmp_path_factory):
         scan(2, seed=4, marker=MARKER),
         f"%PDF-1.7\n1 0 obj <</{MARKER} ({MARKER}\n%%EOF".encode(),
         MARKER.encode(),
+        mail_with([(f"{MARKER}.txt", MARKER.encode()), (f"{MARKER}.zip", b"PK\x05\x06")]),
     ]
-    files = [folder / f"{MARKER}-{number}.pdf" for number in range(3)]
+    files = [folder / f"{MARKER}-{number}.pdf" for number in range(3)] + [folder / f"{MARKER}.eml"]
     for file, data in zip(files, contents, strict=True):
         file.write_bytes(data)
     try:
@@ -55,7 +57,8 @@ def watched(kafka, collector, tmp_path_factory):
         headers = {"Idempotency-Key": MARKER}
         for fields in ({"split": MARKER}, {MARKER: MARKER}, {}):
             local.http().post("/v1/jobs", files={"file": (MARKER, b"")}, data=fields, headers=headers)
-        assert len(list(local.client().jobs(reference=MARKER))) == 3
+        assert len(list(local.client().jobs(reference=MARKER))) == 4
+        assert MARKER in lines[3]["concerns"][0]["detail"]
         assert MARKER in Path(lines[0]["dir"], "output-1.txt").read_text()
         yield local, lines[0]["job_id"]
     finally:
@@ -138,10 +141,19 @@ def test_the_load_test_plays_every_scenario(watched, tmp_path):
     result = watched[0].cli("loadtest", "--scale", 0.02, "--out", tmp_path)
     assert result.returncode == 0, result.stderr
     burst, doubtful, mixed = json.loads((tmp_path / "report.json").read_text())
-    assert (burst["states"], doubtful["states"], mixed["states"]) == (
-        {"published": 5},
-        {"needs_review": 1},
-        {"published": 1},
-    )
+    assert (burst["states"], doubtful["states"]) == ({"published": 5}, {"needs_review": 1})
+    assert mixed["kinds"] == {
+        "merge": {"published as 1": 1},
+        "split by count": {"published as 3": 1},
+        "photo": {"published as 1": 1},
+        "digital letter": {"published as 1": 1},
+        "broken file": {"not_a_document": 1},
+        "chat exports": {"published as 1": 1},
+        "Word letter": {"published as 1": 1},
+        "e-mail split by bookmark": {"published as 3": 1},
+        "split by phrase": {"published as 2": 1},
+        "split by form": {"published as 2": 1},
+        "incomplete fax": {"fax_pages_missing": 1},
+    }
     assert burst["segments"]["queue_wait"]["count"] == 5 and burst["duplicate_deliveries"] is not None
     assert burst["slowest"]["job_id"] in (tmp_path / "report.html").read_text()

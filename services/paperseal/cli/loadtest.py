@@ -57,15 +57,18 @@ def loadtest(
 def _play(
     name: str, scenario: "Scenario", client: "Client", other: "Client | None", urls: Sequence[str]
 ) -> "ScenarioReport":
-    from paperseal.tools.loadtest.play import pages_done, play, waiting_backlog
+    from paperseal.tools.loadtest.play import form_registered, pages_done, play, waiting_backlog
     from paperseal.tools.loadtest.report import duplicate_deliveries, report_of
 
     if scenario.backlog and other is None:
         raise UserError(f"{name} needs a second tenant. Put its token in PAPERSEAL_BACKLOG_TOKEN.")
     other = other or client
-    with waiting_backlog(other, scenario.backlog) as backlog:
+    with waiting_backlog(other, scenario.backlog) as backlog, form_registered(client, scenario.blank) as has_form:
+        orders = [each for each in scenario.orders if has_form or each.options.split != "form"]
+        if len(orders) < len(scenario.orders):
+            say("The split by form is left out: registering its form takes a token with the role operator too.")
         done_before, repeats_before = pages_done(other, backlog), duplicate_deliveries(urls)
-        played = play(client, scenario.orders)
+        played = play(client, orders)
         done, repeats = pages_done(other, backlog), duplicate_deliveries(urls)
     duplicates = None if repeats is None or repeats_before is None else repeats - repeats_before
     return report_of(name, played, duplicates=duplicates, backlog_done=done - done_before if backlog else None)
@@ -85,7 +88,7 @@ def _tenants() -> Iterator[tuple["Client", "Client | None", list[str]]]:
         home, settings, clients = stack.enter_context(local_deployment()), load_settings(), []
         for tenant in ("loadtest", "loadtest-backlog"):
             add_tenant(settings.policy_file, tenant, "allow_skip_review = true\n")
-            token = issue_token(settings.tokens_file, tenant, "loadtest", ["submitter"])
+            token = issue_token(settings.tokens_file, tenant, "loadtest", ["submitter", "operator"])
             stack.callback(revoke_token, settings.tokens_file, token_id(token))
             clients.append(stack.enter_context(Client(home.addresses()["url"], token)))
         targets = (json.loads(file.read_bytes())[0]["targets"][0] for file in home.run.glob("*.local.target.json"))

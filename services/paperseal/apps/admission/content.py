@@ -11,7 +11,7 @@ from paperseal.apps.admission import clamd
 from paperseal.apps.admission.children import admit_child
 from paperseal.apps.admission.layout import attachments, store_layout
 from paperseal.core.lifecycle.events import Accepted, Document
-from paperseal.core.media import LAID_OUT, MAIL, type_claimed_by
+from paperseal.core.media import CSV, JSON, LAID_OUT, MAIL, TEXT, type_claimed_by
 from paperseal.core.pages import Inspection
 from paperseal.core.phrases import is_phrase
 from paperseal.core.plan import fixed_groups
@@ -25,6 +25,8 @@ from paperseal.infra.worker.task_context import TaskContext
 
 # A job this short is read a page a task, so that its pages spread over all cores.
 SHORT_JOB_PAGES = 8
+# Pages that hold only known words are read in a few milliseconds, far less than a task costs.
+TEXT_PAGES_PER_TASK = 10
 
 
 class ContentCheck:
@@ -52,6 +54,8 @@ class ContentCheck:
         if len(fixed_groups(task.options.parsed_split, pages) or ()) > task.policy.max_outputs:
             raise Failure(Reason.TOO_MANY_OUTPUTS)
         pages_per_task = 1 if pages <= SHORT_JOB_PAGES else task.policy.pages_per_task
+        if all(document.media_type in (TEXT, CSV, JSON) for document in documents):
+            pages_per_task = TEXT_PAGES_PER_TASK
         return Accepted(documents=tuple(documents), pages_per_task=pages_per_task)
 
     def _check_all(self, context: TaskContext, not_taken: dict[str, Reason], names: dict[int, str]) -> list[Document]:

@@ -106,6 +106,8 @@ def _gather(part: Message, mail: Mail, *, is_alternative: bool) -> None:
     elif kind in _SIGNATURES:
         mail.headers.append(("Signature", "The message has a digital signature, which was not checked."))
     else:
+        if encoding := _transfer_encoding(part):
+            part.replace_header("Content-Transfer-Encoding", encoding)
         data, charset = part.get_payload(decode=True), part.get_content_charset()
         assert isinstance(data, bytes)
         is_body = not name and part.get_content_disposition() != "attachment"
@@ -135,7 +137,12 @@ def _members(part: Message) -> list[Message]:
 def _attached_message(part: Message) -> bytes:
     data = b"".join(each.as_bytes() for each in _members(part))
     # The standard forbids it, and some programs do it.
-    return b64decode(data + b"==") if str(part.get("Content-Transfer-Encoding")).strip().lower() == "base64" else data
+    return b64decode(data + b"==") if _transfer_encoding(part) == "base64" else data
+
+
+def _transfer_encoding(part: Message) -> str:
+    """Without the spaces or the comment after it, with which Python would not know it."""
+    return re.split(r"[\s;(]", str(part.get("Content-Transfer-Encoding", "")).strip().lower())[0]
 
 
 def _words(text: str) -> set[str]:

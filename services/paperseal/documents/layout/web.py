@@ -121,7 +121,8 @@ class WebPage:
                     self._prose.marker, number = f"{numeral(number, form)}." if node.tag == "ol" else "•", number + 1
                 # An export leaves it to its style sheet to part a name from the time beside it.
                 own_class = child.attributes.get("class")
-                if class_before and own_class not in (None, class_before) and self._prose.last_character.isalnum():
+                last = self._prose.last_character
+                if class_before and own_class not in (None, class_before) and (last.isalnum() or last in ")>"):
                     self._write(" " if child.text()[:1].isalnum() else "", setting)
                 class_before = own_class
                 yield child, setting

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from paperseal.client import ApiError, Client
 from paperseal.core.status.job import Explanation, JobStatus
 from paperseal.tools.loadtest.scenarios import Order
+
+_FORM = "loadtest"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Played:
     """Times are the client's own, from the moment at which the upload was due."""
 
     at_s: float
+    kind: str
     status: JobStatus
     acknowledged_ms: float
     settled_ms: float
@@ -51,6 +55,23 @@ def waiting_backlog(client: Client, orders: Sequence[Order]) -> Iterator[list[Jo
             list(pool.map(lambda job: _cancel(client, [job]), jobs))
 
 
+@contextmanager
+def form_registered(client: Client, blank: Path | None) -> Iterator[bool]:
+    """Gives whether it is. That takes a token with the role `operator`."""
+    try:
+        if blank:
+            client.add_form(_FORM, blank)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        blank = None
+    try:
+        yield blank is not None
+    finally:
+        if blank:
+            client.remove_form(_FORM)
+
+
 def pages_done(client: Client, jobs: Sequence[JobStatus]) -> int:
     return sum(client.status(job.job_id).pages_done for job in jobs)
 
@@ -66,7 +87,7 @@ def _follow(client: Client, order: Order, due: float) -> Played:
     settled = time.monotonic()
     client.fetch(f"/v1/jobs/{job_id}/bundle", io.BytesIO())
     times_ms = [span * 1000 for span in (acknowledged - due, settled - due, time.monotonic() - settled)]
-    return Played(order.at_s, status, times_ms[0], times_ms[1], times_ms[2], client.explain(job_id))
+    return Played(order.at_s, order.kind, status, times_ms[0], times_ms[1], times_ms[2], client.explain(job_id))
 
 
 def _cancel(client: Client, jobs: Sequence[JobStatus]) -> None:

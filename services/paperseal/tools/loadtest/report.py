@@ -18,6 +18,8 @@ from paperseal.tools.loadtest.play import Played
 class ScenarioReport(BaseModel):
     scenario: str
     states: dict[str, int]
+    # For each kind of job, how many came to each end.
+    kinds: dict[str, dict[str, int]]
     # "total" runs from the upload until the client learns that the job is settled.
     segments: dict[str, Spread]
     expired_leases: int
@@ -38,9 +40,13 @@ def report_of(
     durations["download"] = [job.download_ms for job in played]
     durations["total"] = [job.settled_ms for job in played]
     failures = [each.reason for job in played for each in job.explanation.failed_attempts]
+    kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for job in filter(lambda job: job.kind, played):
+        kinds[job.kind][job.status.reason or f"published as {len(job.status.outputs)}"] += 1
     return ScenarioReport(
         scenario=name,
         states=Counter(job.status.state.value for job in played),
+        kinds={kind: dict(ends) for kind, ends in kinds.items()},
         segments={segment: Spread.of(values) for segment, values in durations.items()},
         expired_leases=failures.count(Reason.LEASE_EXPIRED),
         duplicate_deliveries=duplicates,

@@ -4,13 +4,16 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import pymupdf
 
 from paperseal.core.options import Options
 from paperseal.core.pages import Profile
+from paperseal.documents.forms.specimen import blank_form, filled_form
 from paperseal.documents.specimens import scan
+from paperseal.tools.loadtest.correspondence import chat_export, mail_with, word_letter
 
 DISTINCT_PAGES = 24
 BURST_JOBS, BURST_SECONDS = 240, 180
@@ -22,6 +25,8 @@ class Order:
     at_s: float
     files: tuple[Path, ...]
     options: Options
+    # What the report calls it, in a scenario of several kinds.
+    kind: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Scenario:
     orders: list[Order]
     # Another tenant's work, all of it waiting before the first order is sent.
     backlog: Sequence[Order] = ()
+    # The blank of a form that is registered while the scenario plays.
+    blank: Path | None = None
 
 
 class SampleDocuments:
@@ -50,13 +57,14 @@ class SampleDocuments:
     def scaled(self, count: int) -> int:
         return max(1, round(count * self._scale))
 
-    def arrivals(self, count: int, seconds: float) -> list[float]:
+    def arrivals(self, count: int, seconds: float, *, at_least: int = 1) -> list[float]:
         """One in each equal share of the time, at a random moment in it."""
-        return [(number + self._random.random()) * seconds / count for number in range(self.scaled(count))]
+        numbers = range(max(at_least, self.scaled(count)))
+        return [(number + self._random.random()) * seconds / count for number in numbers]
 
-    def keep(self, data: bytes) -> Path:
+    def keep(self, data: bytes, suffix: str = "") -> Path:
         self._made += 1
-        (path := self._folder / f"document-{self._made}").write_bytes(data)
+        (path := self._folder / f"document-{self._made}{suffix}").write_bytes(data)
         return path
 
     def scanned(self, pages: int) -> Path:
@@ -68,10 +76,21 @@ class SampleDocuments:
     def photo(self) -> Path:
         return self.keep(self._random.choice(self._pages)[0].get_pixmap(dpi=200).tobytes("jpeg"))
 
-    def digital(self) -> Path:
+    def digital(self, *texts: str, top: float = 72) -> Path:
+        """A page for each text."""
         with pymupdf.open() as pdf:
-            pdf.new_page().insert_text((72, 72), "Cover letter for a referral packet")
+            for text in texts or ["Cover letter for a referral packet"]:
+                pdf.new_page().insert_text((72, top), text)
             return self.keep(pdf.tobytes())
+
+    def joined(self, *files: bytes) -> Path:
+        with pymupdf.open() as pdf:
+            for data in files:
+                pdf.insert_pdf(pymupdf.open(stream=data))
+            return self.keep(pdf.tobytes())
+
+    def split(self, plan: str) -> Options:
+        return self.options.model_copy(update={"split": plan})
 
 
 def burst(samples: SampleDocuments) -> Scenario:
@@ -92,16 +111,30 @@ def doubtful(samples: SampleDocuments) -> Scenario:
 
 
 def mixed(samples: SampleDocuments) -> Scenario:
-    """Packets to merge, batches to split, photos, digital letters and a broken file."""
-    split = samples.options.model_copy(update={"split": "every:2"})
-    kinds = [
-        ((samples.digital(), samples.scanned(2), samples.photo()), samples.options),
-        ((samples.scanned(6),), split),
-        ((samples.photo(),), samples.options),
-        ((samples.digital(),), samples.options),
-        ((samples.keep(b"<html>Please sign in</html>"),), samples.options),
-    ]
-    return Scenario([Order(at_s, *kinds[n % len(kinds)]) for n, at_s in enumerate(samples.arrivals(40, 45))])
+    """Every kind of file and of split, and files that are broken or incomplete. Each is sent at any scale."""
+    usual, letter = samples.options, word_letter()
+    mail = mail_with([("scan.pdf", samples.scanned(1).read_bytes()), ("letter.docx", letter)])
+    exports = {suffix: samples.keep(chat_export(suffix, 100), suffix) for suffix in (".txt", ".csv", ".json", ".html")}
+    fax = samples.digital(*(f"10/05/2026 09:14 FAX 555-0177 P.00{page}/003" for page in (1, 3)), top=24)
+    kinds: dict[str, tuple[tuple[Path, ...], Options]] = {
+        "merge": ((samples.digital(), samples.scanned(2), samples.photo()), usual),
+        "split by count": ((samples.scanned(6),), samples.split("every:2")),
+        "photo": ((samples.photo(),), usual),
+        "digital letter": ((samples.digital(),), usual),
+        "broken file": ((samples.keep(b"<html>Please sign in</html>", ".pdf"),), usual),
+        "chat exports": (tuple(exports.values()), usual),
+        "Word letter": ((samples.keep(letter, ".docx"),), usual),
+        "e-mail split by bookmark": ((samples.keep(mail, ".eml"),), samples.split("bookmark")),
+        "split by phrase": (
+            (samples.digital(*["Referral request", "Notes"] * 2),),
+            samples.split("text:Referral request"),
+        ),
+        "split by form": ((samples.joined(filled_form(seed=1), filled_form(seed=2)),), samples.split("form")),
+        "incomplete fax": ((fax,), usual.model_copy(update={"skip_review": False})),
+    }
+    times = samples.arrivals(40, 45, at_least=len(kinds))
+    orders = [Order(at_s, *kinds[kind], kind) for at_s, kind in zip(times, cycle(kinds), strict=False)]
+    return Scenario(orders, blank=samples.keep(blank_form()))
 
 
 SCENARIOS: dict[str, Callable[[SampleDocuments], Scenario]] = {"burst": burst, "doubtful": doubtful, "mixed": mixed}
