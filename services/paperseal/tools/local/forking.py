@@ -22,6 +22,8 @@ def start_fork_server() -> None:
     """Returns at once, while the server loads."""
     # It is run with `-c`, and would otherwise take modules from the working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
+    # Or else a service's title would overwrite what the system shows as its environment.
+    os.environ["SPT_NOENV"] = "1"
     _FORKS.set_forkserver_preload(["paperseal.tools.local.fork_server"])
     forkserver.ensure_running()
 
@@ -62,7 +64,7 @@ def _become(name: str, environment: dict[str, str], log: Path, group: int) -> No
     with log.open("ab") as file:
         for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)
-    # Without this setting, the title would overwrite what the system shows as the process's environment.
-    os.environ.update(environment, SPT_NOENV="1")
+    # First, as the title's place is found by way of the environment that the process began with.
     setproctitle(f"paperseal run {name}")
+    os.environ.update(environment)
     run_to_the_end(name, load(Settings))
