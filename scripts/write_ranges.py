@@ -17,7 +17,7 @@ import pymupdf
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.graphs import openvino, opset13
 from paperseal.documents.ocr.models import RECOGNISER, TINY
-from paperseal.documents.ocr.networks import Networks
+from paperseal.documents.ocr.networks import HEIGHT, TRIMMED_ROWS, Networks
 from paperseal.documents.ocr.quantise import RANGES_FILE, wide_layers
 
 MODELS = Path(__file__).parents[1] / ".venv" / "models"
@@ -27,14 +27,16 @@ LINES, WIDTH = 84, 320
 
 def main() -> None:
     networks = Networks(MODELS)
-    ranges = {
-        networks.named(folder / RECOGNISER).sha256: measured(networks.graph(folder, "latin")[0])
-        for folder in (MODELS, MODELS / TINY)
-    }
+    ranges = {}
+    for folder, heights in ((MODELS, [HEIGHT]), (MODELS / TINY, [HEIGHT, TRIMMED_ROWS])):
+        seen = np.concatenate([measured(networks.graph(folder, "latin", rows)[0], rows) for rows in heights])
+        reach = seen[:, 0].min(axis=0), seen[:, 1].mean(axis=0), seen[:, 2].max(axis=0)
+        ranges[networks.named(folder / RECOGNISER).sha256] = np.array(reach, np.float16)
     np.savez_compressed(RANGES_FILE, **ranges)
 
 
-def measured(recogniser: Any) -> Any:
+def measured(recogniser: Any, rows: int) -> Any:
+    """For each line, the least, mean and greatest value of each channel."""
     inputs = [layer.input_value(0) for layer in wide_layers(recogniser)]
     probes = [
         opset13.concat([reduce(each, np.array([0, 2, 3])) for each in inputs], 0)
@@ -42,9 +44,7 @@ def measured(recogniser: Any) -> Any:
     ]
     model = openvino.Model(probes, recogniser.get_parameters())
     probe = openvino.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1})
-    rows = recogniser.input().get_partial_shape()[2].get_length()
-    seen = np.array([probe([line[None, None]]).to_tuple() for line in lines(rows)])
-    return np.array([seen[:, 0].min(axis=0), seen[:, 1].mean(axis=0), seen[:, 2].max(axis=0)], np.float16)
+    return np.array([probe([line[None, None]]).to_tuple() for line in lines(rows)])
 
 
 def lines(rows: int) -> Iterator[Any]:

@@ -93,7 +93,9 @@ def digital_copy(known: KnownPage, page: Page, pixels: Grey | None) -> DigitalCo
 def _scaled(word: Word, size: Sequence[int]) -> RecognisedWord:
     left, top, right, bottom = word.box
     box = left * size[0], top * size[1], right * size[0], bottom * size[1]
-    return RecognisedWord(word.text, box, word.confidence, word.line, word.angle, doubtful=word.doubtful)
+    return RecognisedWord(
+        word.text, box, word.confidence, word.line, word.angle, doubt=(word.doubt or "weak") if word.doubtful else None
+    )
 
 
 def _moved(box: Box, matrix: Numbers) -> Box:

@@ -13,7 +13,7 @@ from paperseal.documents.forms.filling import is_legible
 from paperseal.documents.forms.guidance import guided
 from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.marks.boxes import _is_scribble as is_scribble
+from paperseal.documents.marks.boxes import is_scribble
 from paperseal.documents.marks.surface import cropped, grown
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
@@ -60,7 +60,7 @@ def _tick(comparison: Comparison, entry: Entry) -> RecognisedWord:
         unclear = not ticked or is_sprawling or is_beside or _is_scribbled(comparison, entry, inside)
     text, other = (TICKED_BOX, EMPTY_BOX) if ticked else (EMPTY_BOX, TICKED_BOX)
     word = RecognisedWord(text, entry.box, 100, 0)
-    return replace(word, confidence=50, doubtful=True, alternative=other) if unclear or entry.doubtful else word
+    return replace(word, confidence=50, doubt="box", alternative=other) if unclear or entry.doubtful else word
 
 
 def _is_scribbled(comparison: Comparison, entry: Entry, inside: np.ndarray) -> bool:
@@ -86,7 +86,7 @@ def _texts(
             cells = filled_cells(cutting, entry.box, entry.field.comb)
             characters = sum(len(word.text) for word in words)
             entry.doubtful |= characters != entry.field.comb and not characters == len(cells) == np.ptp(cells) + 1
-        yield entry, [replace(word, doubtful=word.doubtful or entry.doubtful) for word in words]
+        yield entry, [replace(word, doubt=word.doubt or ("weak" if entry.doubtful else None)) for word in words]
 
 
 def _has_room_for_rows(entry: Entry) -> bool:
@@ -102,4 +102,4 @@ def _notes(
         entry.doubtful |= cutting.box[2] - cutting.box[0] < _SMALLEST_SIGNATURE or cutting.box[3] - cutting.box[1] < 12
         if any(is_legible(word.text, word.confidence) for word in words):
             entry.doubtful = True
-            yield entry, [replace(word, box=cutting.on_page(word.box), doubtful=True) for word in words]
+            yield entry, [replace(word, box=cutting.on_page(word.box), doubt="handwriting") for word in words]

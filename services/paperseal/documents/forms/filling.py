@@ -8,8 +8,7 @@ from paperseal.core.forms.definition import FormField
 from paperseal.core.pages import Page, Word
 from paperseal.documents.geometry import Box, area, holds_middle, overlap
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
-
-NOTE_POINTS = 3.0
+from paperseal.documents.pdf.annotations import NOTE_POINTS
 
 
 @dataclass(frozen=True)

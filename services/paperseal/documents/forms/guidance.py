@@ -40,7 +40,7 @@ def guided(field: FormField, line: Line) -> list[RecognisedWord]:
         return line.words
     better = next((each for each in islice(_variants(field, line.words), _MOST_TRIED) if fits(field, each)), None)
     if not better:
-        return [replace(word, doubtful=True) for word in line.words]
+        return [replace(word, doubt=word.doubt or "weak") for word in line.words]
     box, confidence = union(word.box for word in line.words), min(50, *(word.confidence for word in line.words))
     width, parts = (box[2] - box[0]) / len(better), list(re.finditer(r"\S+", better))
     return [
@@ -49,7 +49,7 @@ def guided(field: FormField, line: Line) -> list[RecognisedWord]:
             text=part[0],
             box=(box[0] + width * part.start(), box[1], box[0] + width * part.end(), box[3]),
             confidence=confidence,
-            doubtful=True,
+            doubt="weak",
             alternative=text if len(parts) == 1 else None,
         )
         for part in parts
@@ -61,11 +61,11 @@ def _settled(field: FormField, line: Line) -> list[RecognisedWord]:
     if line.is_suspect or len(line.words) != 1:
         return []
     (word,) = line.words
-    if not word.alternative or word.only_weak or shape_of(word.alternative) != shape_of(word.text):
+    if not word.alternative or word.doubt == "weak" or shape_of(word.alternative) != shape_of(word.text):
         return []
     allowed = [text for text in (word.text, word.alternative) if fits(field, text)]
     is_settled = len(allowed) == 1 and word.confidence >= 95
-    return [replace(word, text=allowed[0], doubtful=False, alternative=None)] if is_settled else []
+    return [replace(word, text=allowed[0], doubt=None, alternative=None)] if is_settled else []
 
 
 def _variants(field: FormField, words: list[RecognisedWord]) -> Iterator[str]:

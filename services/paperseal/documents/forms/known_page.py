@@ -49,7 +49,7 @@ class KnownPage:
                 word.confidence,
                 word.line,
                 word.angle,
-                doubtful=word.doubtful,
+                doubt=(word.doubt or "weak") if word.doubtful else None,
             )
             for word in self.template.facts.printed
         )

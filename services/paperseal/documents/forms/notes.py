@@ -85,7 +85,7 @@ def read_notes(
             word.line,
             quarter(word.angle - read.turn),
             word.alternative,
-            word.doubtful,
+            word.doubt,
         )
         for word in read.words
     ]

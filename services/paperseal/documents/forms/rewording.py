@@ -64,7 +64,7 @@ def reread(
                 box=cutting.box if first.angle else cutting.on_page(word.box),
                 line=first.line,
                 angle=first.angle,
-                doubtful=place not in confirmed or len(confirmed) == len(words),
+                doubt="marks" if place not in confirmed or len(confirmed) == len(words) else None,
                 alternative=was,
             )
             for place, word in enumerate(words)

@@ -64,7 +64,7 @@ def read_copy(
         return None
     _doubt_beside(entries, [word.box for word in notes if word.doubtful] + unread)
 
-    words = [replace(word, doubtful=False) if word.doubtful else word for word in printed]
+    words = [replace(word, doubt=None) if word.doubtful else word for word in printed]
     words = [word for at, word in enumerate(words) if at not in rewording.gone] + rewording.found
     words.sort(key=lambda word: (word.line, 0 if word.angle else word.box[0]))
     first = 1 + max((word.line for word in printed), default=0)
@@ -154,6 +154,7 @@ def _word(word: RecognisedWord, box: Box, field: str | None) -> Word:
         source="ocr",
         angle=word.angle,
         doubtful=word.doubtful,
+        doubt=word.doubt,
         alternative=word.alternative,
         field=field,
     )

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from paperseal.core.word_doubts import WordDoubt
 from paperseal.documents.forms.cuttings import Cutting
 from paperseal.documents.marks.glyphs import Glyphs, is_struck
 from paperseal.documents.marks.handwriting import strays
@@ -65,9 +66,8 @@ class LineReader:
             # Too few letters show nothing, so they are taken to be like the page's other writing.
             is_by_hand = has_hand and (uneven is None or uneven > _TYPED or any(word.doubtful for word in words))
             is_suspect = is_by_hand or _is_marred(words, cutting, top, surface)
-            words = [
-                replace(each, box=cutting.on_page(each.box), doubtful=each.doubtful or is_suspect) for each in words
-            ]
+            suspicion: WordDoubt | None = ("handwriting" if is_by_hand else "struck") if is_suspect else None
+            words = [replace(each, box=cutting.on_page(each.box), doubt=suspicion or each.doubt) for each in words]
             result.append(Line(words, is_suspect))
         return result
 

@@ -88,7 +88,7 @@ def _take_box(surface: Surface, cell: Cell, entries: Entries, *, alone: bool) ->
         entries.combs += _take_comb(surface, [cell])
         return
     # A box that is inked in may be a tick that was taken back.
-    unclear = _is_scribble(content) if ticked else share > 0.25
+    unclear = is_scribble(content) if ticked else share > 0.25
     entries.checkboxes.append(Checkbox(cell.outside, ticked or unclear, bool(unclear)))
     if overflow is not None:
         region = within(_reach(cell))
@@ -98,7 +98,7 @@ def _take_box(surface: Surface, cell: Cell, entries: Entries, *, alone: bool) ->
     surface.erase(grown(cell.outside, 1, 1))
 
 
-def _is_scribble(content: Mask) -> bool:
+def is_scribble(content: Mask) -> bool:
     """More ink than a cross has, or more strokes."""
     crossings = [
         np.count_nonzero(np.diff(lines > 0, prepend=False) & (lines > 0), axis=1).mean()

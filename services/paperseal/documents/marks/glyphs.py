@@ -1,6 +1,7 @@
 """Looks at a word's single marks for what engines miss: an I for a 1, a point, an accent or a striking-out."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, cast
 
 import cv2
@@ -20,16 +21,17 @@ class Glyphs:
     def __init__(self, surface: Surface, box: Box, slant: float = 0) -> None:
         height = box[3] - box[1]
         around = grown(box, 0.6 * height, 0.2 * height)
-        ground, image = surface.ground[within(around)], surface.image[within(around)]
+        region = within(around)
+        ground, image = surface.ground[region], surface.image[region]
         depth = np.maximum(ground, image) - image
-        depth[(surface.ruled[within(around)] > 0) & (surface.ink[within(around)] == 0)] = 0
+        depth[surface.ruled[region] > surface.ink[region]] = 0
         if 8 < abs(slant) < 35 and depth.size:
             depth, box = _level(depth, around, box, slant)
             height = box[3] - box[1]
         # Not the surface's own ink, in which smoothing has joined the letters.
         self._ink = (depth > 0.4 * depth.max(initial=1)).astype(np.uint8) if depth.size else np.zeros((1, 1), np.uint8)
         _, self._labels, stats, _ = cv2.connectedComponentsWithStats(self._ink)
-        left, top, right, bottom = np.subtract(box, around[:2] * 2)
+        left, top, right, bottom = box[0] - around[0], box[1] - around[1], box[2] - around[0], box[3] - around[1]
         self._marks: dict[Area, int] = {
             (x, y, x + width, y + rows): label
             for label, (x, y, width, rows, size) in enumerate(stats.tolist())
@@ -77,6 +79,17 @@ class Glyphs:
         """How many dots and accents stand close above its letters."""
         return sum(any(_is_over(mark, letter) for letter in self.letters) for mark in self._small)
 
+    def dots_below(self) -> int:
+        """Vietnamese and Yoruba have them, and the models do not. The tail of a y can come away as one."""
+        return sum(any(_is_over(_flipped(mark), _flipped(letter)) for letter in self.letters) for mark in self._dots())
+
+    def _dots(self) -> list[Area]:
+        return [mark for mark in self._small if 0.6 < (mark[2] - mark[0]) / (mark[3] - mark[1]) < 1.7]
+
+    def side_by_side(self) -> int:
+        """How many of its letters stand clear of one another, from left to right."""
+        return sum(before[2] <= letter[0] for before, letter in pairwise(self.letters)) + bool(self.letters)
+
     def is_cursive(self, characters: int) -> bool:
         """Whether its letters are joined by a fine line. Those of print join only when they are blurred or heavy."""
         if characters < 4 or not self.letters:
@@ -102,7 +115,9 @@ class Glyphs:
     @cached_property
     def weight(self) -> float:
         """The width of its strokes over its height."""
-        shape = np.isin(self._labels, [self._marks[letter] for letter in self.letters]).astype(np.uint8)
+        is_letter = np.zeros(self._labels.max() + 1, np.uint8)
+        is_letter[[self._marks[letter] for letter in self.letters]] = 1
+        shape = is_letter.take(np.asarray(self._labels, np.intp))
         outlines = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
         return float(2 * shape.sum() / max(1, sum(cv2.arcLength(each, True) for each in outlines)) / self.height)
 
@@ -117,6 +132,10 @@ def _level(depth: Grey, around: Area, box: Box, slant: float) -> tuple[Grey, Box
     return level, (x - length / 2, y - thickness / 2, x + length / 2, y + thickness / 2)
 
 
+def _flipped(mark: Area) -> Area:
+    return mark[0], -mark[3], mark[2], -mark[1]
+
+
 def _is_over(mark: Area, letter: Area) -> bool:
     height = letter[3] - letter[1]
     is_sizeable = max(mark[2] - mark[0], mark[3] - mark[1]) > max(2, 0.17 * height)
@@ -128,7 +147,7 @@ def _is_over(mark: Area, letter: Area) -> bool:
 def is_crossed(surface: Surface, box: Box) -> bool:
     """Whether an upright rule, or a scanner's streak, runs down through a word's letters."""
     inside = surface.ruled[within(grown(box, -0.15 * (box[3] - box[1]), 0))]
-    return bool(inside.size and (inside.mean(axis=0) > 0.9 * 255).any())
+    return bool(inside.any() and (inside.mean(axis=0) > 0.9 * 255).any())
 
 
 def is_struck(surface: Surface, box: Box) -> bool:

@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-import numpy as np
-from numpy.typing import NDArray
-
 from paperseal.documents.marks.glyphs import Glyphs
 from paperseal.documents.marks.surface import Area
 
@@ -37,7 +34,7 @@ def is_by_hand(words: Sequence[Glyphs], all_strays: float, marks: int, page: Fac
     weight = median(word.weight for word in words)
     is_fine = weight < (min(0.11, 0.8 * page.weight) if page else 0.09)
     if all_strays <= 1:
-        return is_fine and weight < 0.09 and sum(len(word.letters) for word in words) >= 3
+        return is_fine and weight < 0.09
     return all_strays / max(marks, 4) + 0.3 * is_fine + 0.2 * is_large >= 0.45
 
 
@@ -45,11 +42,12 @@ def strays(letters: Sequence[Area], text: str) -> float:
     """How many tops and bottoms of a word's marks are where type would have none."""
     if len(letters) < 3:
         return 0
-    left, top, _, bottom = np.array(letters, float).T
+    left, top, _, bottom = map(list, zip(*letters, strict=True))
     if (half := len(letters) // 2) >= 4:  # Along so many, a page that is not quite straight would tell.
-        slope = np.median((bottom[half:] - bottom[:-half]) / np.maximum(left[half:] - left[:-half], 1))
-        top, bottom = (np.round(side - slope * left) for side in (top, bottom))
-    tolerance = max(1, 0.05 * median((bottom - top).tolist()))
+        pairs = zip(letters, letters[half:], strict=False)
+        slope = median((far[3] - near[3]) / max(far[0] - near[0], 1) for near, far in pairs)
+        top, bottom = ([round(y - slope * x) for x, y in zip(left, side, strict=True)] for side in (top, bottom))
+    tolerance = max(1, 0.05 * median(low - high for high, low in zip(top, bottom, strict=True)))
     heights = 2 if any(map(str.islower, text)) else 1
     below, odd = (sum(character in signs for character in text) for signs in (_DESCENDING, _ODD_HEIGHT))
     # The first of a word in small capitals is taller.
@@ -64,10 +62,9 @@ def strays(letters: Sequence[Area], text: str) -> float:
     return (near + beyond(tolerance + 1)) / 2 if near else 0
 
 
-def _off_level(values: NDArray[np.float64], levels: int, tolerance: float) -> int:
+def _off_level(values: list[int], levels: int, tolerance: float) -> int:
     """How many are left once those near the commonest levels are taken away."""
     for _ in range(levels):
-        if len(values):
-            near = abs(values[:, None] - values) <= tolerance
-            values = values[~near[near.sum(axis=1).argmax()]]
+        rests = ([value for value in values if abs(value - level) > tolerance] for level in dict.fromkeys(values))
+        values = min(rests, key=len, default=[])
     return len(values)

@@ -30,7 +30,7 @@ _SIGNS = {
     "tick": RecognisedWord(TICKED_BOX, WHOLE_PAGE, 100, 0),
     "full circle": RecognisedWord("●", WHOLE_PAGE, 100, 0),
     # It may be a tick that was taken back.
-    "full box": RecognisedWord(TICKED_BOX, WHOLE_PAGE, 50, 0, alternative=EMPTY_BOX, doubtful=True),
+    "full box": RecognisedWord(TICKED_BOX, WHOLE_PAGE, 50, 0, alternative=EMPTY_BOX, doubt="box"),
 }
 
 
@@ -92,7 +92,7 @@ def _doubted_if_attached(word: RecognisedWord, others: list[RecognisedWord]) -> 
     is_attached = any(
         overlap((left - reach, top + 2 * reach, right + reach, bottom - 2 * reach), other.box) for other in beside
     )
-    return replace(word, doubtful=True) if is_attached and has_letters(word.text) and word.text != "I" else word
+    return replace(word, doubt="marks") if is_attached and has_letters(word.text) and word.text != "I" else word
 
 
 def _is_kept(

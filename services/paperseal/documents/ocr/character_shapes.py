@@ -29,16 +29,29 @@ class CharacterShapes:
         return "I" if stem and self._ones_have_flags is not False else None
 
     def is_small_one(self, word: RecognisedWord, place: int) -> bool:
+        return self.stem(word, place) == "serifs" and self.is_small(word, place)
+
+    def is_small(self, word: RecognisedWord, place: int) -> bool:
         letter = self._letters(word)[1].get(place)
-        if letter is None or self.stem(word, place) != "serifs":
-            return False
-        line = [each for each in self._words if each.line == word.line and each.text.isalpha()][:6]
-        heights = (mark[3] - mark[1] for each in line for mark in Glyphs(self._surface, each.box).letters)
-        return letter[3] - letter[1] < 0.8 * max(heights, default=0)
+        return letter is not None and letter[3] - letter[1] < 0.8 * self.tallest_beside(word)
+
+    def tallest_beside(self, word: RecognisedWord) -> int:
+        """The height of the tallest letter in other words of its row, or 0 if there are none."""
+        middle = (word.box[1] + word.box[3]) / 2
+        row = [each for each in self._words if each.box[1] < middle < each.box[3] and each.box != word.box]
+        nearest = sorted(
+            (each for each in row if each.text.strip(".,:;").isalpha()), key=lambda each: abs(each.box[0] - word.box[0])
+        )
+        return max(
+            (mark[3] - mark[1] for each in nearest[:6] for mark in Glyphs(self._surface, each.box).letters), default=0
+        )
 
     def stem(self, word: RecognisedWord, place: int) -> Stem | None:
         glyphs, letters = self._letters(word)
         return glyphs.stem(letters[place]) if place in letters else None
+
+    def height(self, word: RecognisedWord) -> int:
+        return self._letters(word)[0].height
 
     def has_mark(self, word: RecognisedWord, place: int) -> bool:
         """Whether the character stands clear of its neighbours."""
@@ -72,8 +85,12 @@ class CharacterShapes:
 
     def is_typeset(self, word: RecognisedWord) -> bool:
         """Capitals and figures of one height on one line, as no hand writes them."""
+        return self.is_level(word, 3) and not (self._ones_have_flags is None and "1" in word.text)
+
+    def is_level(self, word: RecognisedWord, least: int) -> bool:
+        """Whether so many of its characters stand clear, and all of them between the same two lines."""
         letters = [mark for place, mark in self._letters(word)[1].items() if word.text[place].isalnum()]
-        if len(letters) < 3 or (self._ones_have_flags is None and "1" in word.text):
+        if len(letters) < least:
             return False
         tops, bottoms = ([mark[side] for mark in letters] for side in (1, 3))
         return max(max(tops) - min(tops), max(bottoms) - min(bottoms)) <= max(1, 0.08 * (max(bottoms) - min(tops)))

@@ -95,7 +95,7 @@ def _placed(word: RecognisedWord, patch: Box, shift: float) -> RecognisedWord:
 
 
 def _settles(new: list[RecognisedWord], old: list[RecognisedWord]) -> bool:
-    if not new or any(word.doubtful for word in new) or any(w.angle or not w.only_weak for w in old):
+    if not new or any(word.doubtful for word in new) or any(w.angle or w.doubt != "weak" for w in old):
         return False
     text = shape_of("".join(core(word.text) for word in new))
     earlier = [

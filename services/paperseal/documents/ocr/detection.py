@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from paperseal.documents.geometry import Box
 from paperseal.documents.ocr.engine import Recipe
-from paperseal.documents.ocr.networks import Networks, Scores
-from paperseal.documents.ocr.ribbon import HEIGHT, STEP
+from paperseal.documents.ocr.networks import HEIGHT, Networks, Scores
+from paperseal.documents.ocr.ribbon import STEP
 from paperseal.documents.sheet import Grey
 
 # Lines are found with the median glyph this many pixels high. A coarse page has fine print that needs more.
@@ -48,8 +48,10 @@ class Line:
     def in_image(self, box: Box) -> Box:
         """Where a box of the cutting lies."""
         left, top, right, bottom = box
-        x, y = self._to_image @ np.array([(left, right, left, right), (top, top, bottom, bottom), (1, 1, 1, 1)])
-        return min(x), min(y), max(x), max(y)
+        (a, b, c), (d, e, f) = self._to_image.tolist()
+        corners = (left, top), (right, top), (left, bottom), (right, bottom)
+        xs, ys = [a * x + b * y + c for x, y in corners], [d * x + e * y + f for x, y in corners]
+        return min(xs), min(ys), max(xs), max(ys)
 
     @cached_property
     def _width(self) -> int:

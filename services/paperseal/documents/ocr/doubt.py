@@ -9,7 +9,7 @@ from paperseal.documents.marks.surface import Surface
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.lookalikes import Lookalikes
-from paperseal.documents.ocr.scrutiny import face_of, phrases_of, scrutinised
+from paperseal.documents.ocr.scrutiny import Print, phrases_of, scrutinised
 from paperseal.documents.ocr.spelling import core, has_letters, is_plain
 
 # An engine's `review_below` is for a value that stands apart. Running prose is easier to read and may score less by the
@@ -32,11 +32,11 @@ class Doubts:
     """Judges readings of one page, of which `words` are the first."""
 
     def __init__(self, words: list[RecognisedWord], surface: Surface, review_below: int) -> None:
-        self._surface, self._lookalikes, self._least = surface, Lookalikes(words, surface), review_below
+        self._lookalikes, self._least = Lookalikes(words, surface), review_below
         weak = sum(word.confidence < review_below and has_letters(word.text) for word in words)
         if weak > max(8, _POOR_PAGE * len(words)):
             self._least += _PROSE_MARGIN
-        self._face = face_of(words, surface)
+        self._print = Print(words, surface)
         # A word that the page has elsewhere, read for sure, is not likely to be a misreading.
         sure = (core(word.text).lower() for word in words if word.confidence > review_below + _PROSE_MARGIN)
         self._known = {text for text in sure if text.isalpha() and len(text) > 1}
@@ -45,7 +45,7 @@ class Doubts:
         result = []
         for phrase in phrases_of(list(self._lookalikes.settled(words))):
             is_prose = self._is_prose(phrase)
-            checked = scrutinised(phrase, self._surface, self._face, is_prose=is_prose)
+            checked = scrutinised(phrase, self._print, is_prose=is_prose)
             # What follows a number may be its unit, which is as much a value.
             follows_number = [False, *(word.text[-1].isdigit() for word in phrase)]
             judged = (
@@ -64,7 +64,7 @@ class Doubts:
         if not word.doubtful and word.confidence < self._least and has_letters(word.text):
             word = _as_one_of(COMMON_WORDS | self._known if is_prose else COMMON_WORDS, word)
             is_weak = word.confidence < self._needed(core(word.text), is_prose)
-            word = replace(word, doubtful=is_weak, only_weak=is_weak)
+            word = replace(word, doubt="weak" if is_weak else None)
         return replace(word, alternative=None) if word.alternative and not word.doubtful else word
 
     def _needed(self, text: str, is_prose: bool) -> float:
@@ -78,16 +78,14 @@ class Doubts:
 def _with_scraps_doubted(phrase: list[RecognisedWord]) -> list[RecognisedWord]:
     """Any stroke looks like some letter, so a scrap among doubtful words is no surer than they are."""
     if any(word.doubtful for word in phrase) and not any(is_sure(word) and len(core(word.text)) > 2 for word in phrase):
-        return [
-            word if word.doubtful else replace(word, doubtful=has_letters(word.text), only_weak=True) for word in phrase
-        ]
+        return [replace(word, doubt=word.doubt or "weak") if has_letters(word.text) else word for word in phrase]
     return phrase
 
 
 def _as_a_unit(word: RecognisedWord) -> RecognisedWord:
     """An m that is broken or crossed reads as one or two other letters, and with confidence."""
     if re.fullmatch(r"([hn]|[Ifilrt][nr]|n[ilr])(g|cg|[lL])", core(word.text)):
-        return replace(word, doubtful=True, alternative=re.sub(r"\w+?(?=c?g|[lL]\b)", "m", word.text, count=1))
+        return replace(word, doubt="unit", alternative=re.sub(r"\w+?(?=c?g|[lL]\b)", "m", word.text, count=1))
     return word
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from paperseal.core.pages import Engine, ModelFile, Profile, Turn, Word
+from paperseal.core.word_doubts import WordDoubt
 from paperseal.documents.geometry import Box
 from paperseal.documents.sheet import Grey
 from paperseal.hashing import file_sha256
@@ -22,13 +23,18 @@ class RecognisedWord:
     angle: Turn = 0
     # What a second reading gave, if that differs.
     alternative: str | None = None
-    doubtful: bool = False
-    # It is doubtful for its score alone, so a surer reading would settle it.
-    only_weak: bool = False
+    # A surer reading would settle "weak", and none of the others.
+    doubt: WordDoubt | None = None
     # `confidence` may be in the shapes alone, taking I, l and 1 as one, and O and 0. This is in the very characters.
     exact: float = 100
     # Degrees clockwise by which its line slopes, beyond `angle`.
     slant: float = 0
+    # There is room for one more character between two of its own, which is a reason to read it again.
+    seems_short: bool = False
+
+    @property
+    def doubtful(self) -> bool:
+        return self.doubt is not None
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,11 @@ class Recogniser(Protocol):
 
     def read_lines(self, lines: Sequence[Grey], recipe: Recipe, *, twice: bool) -> list[list[RecognisedWord]]:
         """The words of each cutting, which holds one upright line."""
+
+    def reread_lines(
+        self, lines: Sequence[Grey], first: list[list[RecognisedWord]], recipe: Recipe
+    ) -> list[list[RecognisedWord]]:
+        """What `read_lines` gives with `twice`, from what it gave without."""
 
     def describe(self, recipe: Recipe) -> Engine: ...
 

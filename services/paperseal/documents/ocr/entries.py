@@ -27,7 +27,7 @@ def entry_words(
     for box in entries.checkboxes:
         text, other = (TICKED_BOX, EMPTY_BOX) if box.ticked else (EMPTY_BOX, TICKED_BOX)
         word = RecognisedWord(text, box.box, 100, 0)
-        words.append(replace(word, confidence=50, doubtful=True, alternative=other) if box.unclear else word)
+        words.append(replace(word, confidence=50, doubt="box", alternative=other) if box.unclear else word)
     pictures = [with_margin(comb.picture) for comb in entries.combs]
     for comb, picture, parts in zip(
         entries.combs, pictures, engine.read_lines(pictures, recipe, twice=True), strict=True
@@ -50,7 +50,7 @@ def _comb_word(comb: CombValue, picture: Grey, parts: list[RecognisedWord], revi
         min(part.confidence for part in parts),
         line=0,
         alternative=None if other == text else other,
-        doubtful=len(text) != comb.characters,
+        doubt=None if len(text) == comb.characters else "marks",
         exact=min(part.exact for part in parts),
     )
     (marked,) = Doubts([word], surface_of(picture, height), review_below).marked([word])

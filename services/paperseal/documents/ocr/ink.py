@@ -170,10 +170,8 @@ def _runs(glyphs: Boxes, shape: tuple[int, ...], axis: int) -> tuple[Boxes, NDAr
         return glyphs, np.zeros(0, np.bool_)
     size = float(np.median(glyphs[:, 2:].max(axis=1)))
     step = max(1, int(size / 4))
-    canvas = np.zeros((shape[0] // step + 1, shape[1] // step + 1), np.uint8)
     usable = glyphs[:, 3 - axis] < 5 * size
-    for left, top, width, height in (glyphs[usable][:20_000]).tolist():
-        canvas[top // step : (top + height - 1) // step + 1, left // step : (left + width - 1) // step + 1] = 1
+    canvas = _covered(glyphs[usable], step, (shape[0] // step + 1, shape[1] // step + 1))
     reach = max(2, round(0.6 * size / step)) | 1
     joined = cv2.morphologyEx(canvas, cv2.MORPH_CLOSE, np.ones((reach, 1) if axis else (1, reach), np.uint8))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
@@ -185,3 +183,12 @@ def _runs(glyphs: Boxes, shape: tuple[int, ...], axis: int) -> tuple[Boxes, NDAr
     is_line &= np.bincount(runs[usable], minlength=count) >= 2
     is_line[0] = False
     return cast(Boxes, stats[is_line, :4] * step), usable & is_line[runs]
+
+
+def _covered(boxes: Boxes, step: int, shape: tuple[int, int]) -> Grey:
+    """Which squares of a grid the boxes reach. Each box is marked at its corners, and a running sum fills it in."""
+    (left, top), (right, bottom) = (boxes[:, :2] // step).T, ((boxes[:, :2] + boxes[:, 2:] - 1) // step + 1).T
+    corners = np.zeros((shape[0] + 1, shape[1] + 1), np.float32)
+    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
+        np.add.at(corners, (rows, columns), np.float32(sign))
+    return (cv2.integral(corners, sdepth=cv2.CV_32F)[1:-1, 1:-1] > 0).astype(np.uint8)

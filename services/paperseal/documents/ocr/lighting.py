@@ -73,9 +73,11 @@ def _panels(grey: Grey, darkest: int, lightest: int) -> Iterator[NDArray[np.int3
     """The outlines of solid shapes within these grey levels that have lighter letters in them."""
     # Finding every letter's outline is slow, so first look for anything solid enough.
     toned = cv2.inRange(grey, darkest, lightest)
-    if cv2.countNonZero(toned) > 0.6 * grey.size or not cv2.countNonZero(cv2.erode(toned, np.ones((4, 30), np.uint8))):
+    is_solid_row = cv2.reduce(cv2.erode(toned, np.ones((4, 30), np.uint8)), 1, cv2.REDUCE_MAX)
+    if cv2.countNonZero(toned) > 0.6 * grey.size or not is_solid_row.any():
         return
     dark = cv2.inRange(grey, 0, lightest)
+    dark[cv2.dilate(is_solid_row, np.ones((max(grey.shape) // 10 | 1, 1), np.uint8))[:, 0] == 0] = 0
     outlines, family = cv2.findContours(dark, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     inner = [outlines[index] for index in np.flatnonzero(family[0, :, 3] >= 0).tolist()]
     bounds = np.array([cv2.boundingRect(hole) for hole in inner]).reshape(-1, 4)

@@ -17,6 +17,8 @@ _MEASURE = re.compile(
 )
 # A number that would be a code if it began with a letter, as the diagnoses I48.0 and O24.4 do.
 _CODE_OR_NUMBER = re.compile(r"[10]\d\d(\.\d+)?|[10]\d{3,}")
+# A number but for a letter that looks like a digit. Codes that begin with their only letter are common, and these not.
+_NUMBER_WITH_A_LETTER = re.compile(r"[-$€£]?\d[\d.,:/-]*[IO][\dIO.,:/-]*")
 # An engine that is surer than this of the very characters is not overruled by spelling.
 _HESITANT = 98
 _BEFORE_I = frozenset({"part", "section", "title", "chapter", "class", "type", "stage", "phase", "schedule"})
@@ -39,12 +41,16 @@ class Lookalikes:
             text = core(word.text)
             if not re.search("[IlO10]", text):
                 yield word
+            elif re.fullmatch(r"0['’][^\W\d_]{2,}.*", text):  # noqa: RUF001
+                yield _with(word, word.text.index("0"), "O")
             elif len(text) == 1:
                 yield self._lone(word, _is_place_for_an_i(words, index))
             elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)):
                 yield _spelled(word)
             elif _MEASURE.fullmatch(text):
                 yield word
+            elif _NUMBER_WITH_A_LETTER.fullmatch(text):
+                yield replace(word, doubt="lookalike", alternative=word.text.translate(str.maketrans(_AS_DIGIT)))
             elif re.search(r"[^\W\d_]", text):
                 yield self._code(word)
             else:
@@ -53,8 +59,10 @@ class Lookalikes:
     def _with_old_style_figures(self, word: RecognisedWord) -> RecognisedWord:
         """In old books 1 and 0 are as small as an x, and look like a small I and o."""
         text = core(word.text)
-        if re.fullmatch(r"\d+o+\d*", text):
-            return replace(word, text=word.text.replace("o", "0"), exact=100)
+        if re.fullmatch(r"\d+o+\d*", text) or (
+            re.fullmatch(r"\d+O+\d*", text) and self._shapes.is_small(word, word.text.index("O"))
+        ):
+            return replace(word, text=re.sub("[Oo]", "0", word.text), exact=100)
         if (
             not re.fullmatch(r"[\dIi]*[1Ii][\dIi]*", text)
             or (len(text) > 1 and text.isalpha())
@@ -76,6 +84,11 @@ class Lookalikes:
         stem = self._shapes.stem(word, place)
         if stem == "flag" and not suits_an_i:
             return _as_read(word) if character == "I" else _with(word, place, "1")
+        # Only the letters beside it tell a capital I from an old-style 1.
+        if stem == "serifs" and not self._shapes.tallest_beside(word):
+            return replace(
+                word, doubt="lookalike", alternative=_with(word, place, "I" if character == "1" else "1").text
+            )
         # A handwritten 1 is a bar too.
         return (
             _with(word, place, "I")
@@ -97,8 +110,12 @@ class Lookalikes:
         return (
             other
             if seen and is_likely_a_code and self._shapes.is_typeset(word)
-            else replace(word, doubtful=True, alternative=other.text)
+            else replace(word, doubt="lookalike", alternative=other.text)
         )
+
+    def _is_lining(self, word: RecognisedWord) -> bool:
+        """Old-style figures rise and fall, or are all as small as an x, and their 1 and 0 look like letters."""
+        return self._shapes.is_level(word, 2) and self._shapes.height(word) >= 0.7 * self._shapes.tallest_beside(word)
 
     def _code(self, word: RecognisedWord) -> RecognisedWord:
         for match in re.finditer("[IlO10]", word.text):
@@ -108,12 +125,14 @@ class Lookalikes:
                 continue
             seen = self._shapes.seen(word, place)
             is_wide = character == "0" and self._shapes.has_mark(word, place) and not _part(word.text, place).isdigit()
+            if seen in ("I", "O") and re.fullmatch(r"[IO][\d.,]+", core(word.text)) and not self._is_lining(word):
+                seen = None
             if seen is None and not is_open and not is_wide:
                 continue
             if seen is None or seen.isdigit() != character.isdigit():
                 other = _with(word, place, (_AS_LETTER | _AS_DIGIT)[character])
                 if not (seen and self._shapes.is_typeset(word)):
-                    return replace(word, doubtful=True, alternative=other.text)
+                    return replace(word, doubt="lookalike", alternative=other.text)
                 word = other
             elif character == "l" and not re.search("[a-km-z]", word.text):
                 word = _with(word, place, "I")

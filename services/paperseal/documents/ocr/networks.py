@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import cv2
 import numpy as np
 import yaml
 from numpy.typing import NDArray
 
 from paperseal.core.pages import ModelFile
 from paperseal.documents.ocr.alphabets import Alphabet, is_in
+from paperseal.documents.ocr.cuttings import trimmed
 from paperseal.documents.ocr.engine import model_file
 from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino, with_rows
 from paperseal.documents.ocr.models import CHARACTERS, DETECTOR, PINS, RECOGNISER, ModelsError, tiny_models
@@ -25,8 +25,8 @@ Scores = NDArray[np.float32]
 
 # The mean and deviation of the grey levels that each kind of network was trained on.
 _DETECTOR_LEVELS, _RECOGNISER_LEVELS = (114.5, 57.6), (127.5, 127.5)
-# A line is cut 48 pixels high, a third of which is margin. The tiny recogniser reads Latin as well without that.
-_TRIMMED_ROWS = 32
+# A line's height in pixels. A third of it is margin, without which the tiny recogniser reads Latin nearly as well.
+HEIGHT, TRIMMED_ROWS = 48, 32
 
 
 @dataclass(frozen=True)
@@ -47,29 +47,7 @@ class LineNetwork:
 
     def scores(self, line: Grey) -> Scores:
         """For a line 48 pixels high: the probability of each of `characters` at every eighth pixel."""
-        return _run(self._request, self.trimmed(line))
-
-    def trimmed(self, line: Grey) -> Grey:
-        """The line at this network's height. Ink is never cut off: a line that is too high is pressed."""
-        if len(line) == self.rows:
-            return line
-        top, bottom = _own_rows(line)
-        step = max(1, (bottom - top + 1) / self.rows)
-        to_line = np.array([(1, 0, 0), (0, step, round((top + bottom - self.rows * step) / 2))], np.float32)
-        size, flags = (line.shape[1], self.rows), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cast(Grey, cv2.warpAffine(line, to_line, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
-
-
-def _own_rows(line: Grey) -> tuple[int, int]:
-    """Where a line's ink begins and ends, accents included, but not what reaches in from the lines around it."""
-    ink, rows = cv2.threshold(line, 150, 255, cv2.THRESH_BINARY_INV)[1], len(line)
-    outlines = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    spans = [
-        (top, top + height)
-        for _, top, width, height in map(cv2.boundingRect, outlines)
-        if width * height > 6 and (0 < top < rows - height or top < rows / 2 < top + height)
-    ]
-    return (min(top for top, _ in spans), max(bottom for _, bottom in spans)) if spans else (0, rows)
+        return _run(self._request, trimmed(line, self.rows))
 
 
 class Networks:
@@ -85,7 +63,7 @@ class Networks:
         self.folder = folder
         self._tiny = tiny_models(folder) or folder
         self.detector_file = self._tiny / DETECTOR
-        self._recognisers: dict[tuple[Path, Alphabet], LineNetwork] = {}
+        self._recognisers: dict[tuple[Path, Alphabet, int], LineNetwork] = {}
         # Other files than the pinned ones may not be models at all, which must show before any job depends on it.
         if (
             not all(map(self._is_pinned, (self.detector_file, *self.files("latin"))))
@@ -99,11 +77,13 @@ class Networks:
         """How likely each pixel is to be in the core of a line. The sides must be multiples of 32."""
         return _run(self._detect, image)[0]  # type: ignore[no-any-return]
 
-    def tiny(self, alphabet: Alphabet) -> LineNetwork:
-        return self._recogniser(self._first_folder(alphabet), alphabet)
+    def tiny(self, alphabet: Alphabet, *, trimmed: bool = False) -> LineNetwork:
+        folder = self._first_folder(alphabet)
+        is_known_to_work = folder != self.folder and alphabet == "latin" and self._is_pinned(folder / RECOGNISER)
+        return self._recogniser(folder, alphabet, TRIMMED_ROWS if trimmed and is_known_to_work else HEIGHT)
 
     def small(self, alphabet: Alphabet) -> LineNetwork:
-        return self._recogniser(self.folder, alphabet)
+        return self._recogniser(self.folder, alphabet, HEIGHT)
 
     def files(self, alphabet: Alphabet) -> list[Path]:
         """Those of both recognisers."""
@@ -117,15 +97,13 @@ class Networks:
         is_quantised = any(self._ranges(folder, alphabet) is not None for folder in (self.folder, self._tiny))
         return f"{self._floats}-int8" if is_quantised else self._floats
 
-    def graph(self, folder: Path, alphabet: Alphabet) -> tuple[Any, list[str]]:
+    def graph(self, folder: Path, alphabet: Alphabet, rows: int) -> tuple[Any, list[str]]:
         """A recogniser in full precision, and its classes."""
         model = self._core.read_model(folder / RECOGNISER)
         classes = ["", *_characters(model, folder), " "]
         kept = [index for index, character in enumerate(classes) if is_in(alphabet, character)]
         model = grey_input(only_classes(model, kept, len(classes)), *_RECOGNISER_LEVELS)
-        if folder != self.folder and alphabet == "latin" and self._is_pinned(folder / RECOGNISER):
-            model = with_rows(model, _TRIMMED_ROWS)
-        return model, [classes[index] for index in kept]
+        return model if rows == HEIGHT else with_rows(model, rows), [classes[index] for index in kept]
 
     @cached_property
     def _detect(self) -> Any:
@@ -143,15 +121,14 @@ class Networks:
         """They were measured on Latin print."""
         return known_ranges(self.named(folder / RECOGNISER).sha256) if alphabet == "latin" and not self._exact else None
 
-    def _recogniser(self, folder: Path, alphabet: Alphabet) -> LineNetwork:
-        if (folder, alphabet) not in self._recognisers:
+    def _recogniser(self, folder: Path, alphabet: Alphabet, rows: int) -> LineNetwork:
+        if (folder, alphabet, rows) not in self._recognisers:
             with self._loading():
-                model, classes = self.graph(folder, alphabet)
+                model, classes = self.graph(folder, alphabet, rows)
                 if (ranges := self._ranges(folder, alphabet)) is not None:
                     quantise(model, ranges)
-                rows = model.input().get_partial_shape()[2].get_length()
-                self._recognisers[folder, alphabet] = LineNetwork(classes, rows, self._compiled(model))
-        return self._recognisers[folder, alphabet]
+                self._recognisers[folder, alphabet, rows] = LineNetwork(classes, rows, self._compiled(model))
+        return self._recognisers[folder, alphabet, rows]
 
     def _compiled(self, model: Any) -> Any:
         settings = {

@@ -79,11 +79,11 @@ class Recognisers:
 
     def read_crops(self, crops: Sequence[Grey], *, languages: tuple[str, ...]) -> list[tuple[str, float]]:
         """The text of each upright word or short line, and the confidence in it."""
-        read = self.engine_for(languages).read_lines(crops, Recipe("fast", languages), twice=False)
+        read = self.engine_for(languages).read_lines(crops, Recipe("standard", languages), twice=False)
         return [(" ".join(word.text for word in words), mean_confidence(words)) for words in read]
 
     def is_writing(self, ink: Ink, languages: tuple[str, ...]) -> bool:
-        return is_writing(ink, self.engine_for(languages), Recipe("fast", languages))
+        return is_writing(ink, self.engine_for(languages), Recipe("standard", languages))
 
 
 def _read(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn, typed: Sequence[Word], pasted: bool) -> Recognition:
@@ -151,5 +151,6 @@ def _on_page(word: RecognisedWord, seen: View) -> Word:
         source="ocr",
         angle=word.angle,
         doubtful=word.doubtful,
+        doubt=word.doubt,
         alternative=word.alternative,
     )

@@ -6,24 +6,26 @@ read in windows of one size.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paperseal.documents.ocr.cuttings import trimmed, without_false_spaces
 from paperseal.documents.ocr.engine import RecognisedWord
-from paperseal.documents.ocr.networks import LineNetwork, Scores
+from paperseal.documents.ocr.networks import HEIGHT, LineNetwork, Scores
 from paperseal.documents.ocr.spelling import significant
 from paperseal.documents.sheet import Grey
 
-# A line's height, and the pixels to each of the network's steps. Widths are whole steps.
-HEIGHT, STEP = 48, 8
+# The pixels to each of the network's steps. Widths are whole steps.
+STEP = 8
 
 _OVERLAP, _GAP = 48, 16
 _PADDING = 128
 # The probability from which there is a space. More is needed if the next character is only one step on.
-_SPACE_FROM, _WITHOUT_A_STEP = 0.3, 0.75
+_SPACE_FROM, _WITHOUT_A_STEP = 0.2, 0.75
 
 
 def read_ribbon(network: LineNetwork, lines: Sequence[Grey], window: int) -> list[list[RecognisedWord]]:
@@ -32,7 +34,7 @@ def read_ribbon(network: LineNetwork, lines: Sequence[Grey], window: int) -> lis
     stride = window - 2 * _OVERLAP
     ribbon = np.full((network.rows, starts[-1] + window), _PADDING, np.uint8)
     for start, line in zip(starts, lines, strict=False):
-        ribbon[:, start : start + line.shape[1]] = network.trimmed(line)
+        ribbon[:, start : start + line.shape[1]] = trimmed(line, network.rows)
     margin, read = _OVERLAP // STEP, []
     # Scores are dropped once decoded, since with thousands of classes a page's would fill the memory.
     pending, reached = np.zeros((0, len(network.characters)), np.float32), 0
@@ -41,7 +43,7 @@ def read_ribbon(network: LineNetwork, lines: Sequence[Grey], window: int) -> lis
         while len(pending) < steps:
             pending = np.concatenate([pending, network.scores(ribbon[:, reached : reached + window])[margin:-margin]])
             reached += stride
-        read.append(list(_decoded(pending[: steps - 1], network)))
+        read.append(without_false_spaces(list(_decoded(pending[: steps - 1], network)), line))
         pending = pending[steps:]
     return read
 
@@ -55,7 +57,9 @@ def read_singly(network: LineNetwork, lines: Sequence[Grey]) -> list[list[Recogn
             (read[index],) = read_ribbon(network, [lines[index]], 1024)
             continue
         padding = -width % (32 if width < 256 else 64 if width < 1024 else 128)
-        scores = network.scores(np.pad(network.trimmed(lines[index]), ((0, 0), (0, padding)), constant_values=_PADDING))
+        scores = network.scores(
+            np.pad(trimmed(lines[index], network.rows), ((0, 0), (0, padding)), constant_values=_PADDING)
+        )
         read[index] = list(_decoded(scores, network))
     return read
 
@@ -101,7 +105,7 @@ def _decoded(scores: Scores, network: LineNetwork) -> Iterator[RecognisedWord]:
         else:
             space_seen = max(space_seen, spaced)
         missed = 0 if chosen else rival
-    yield from map(_word, filter(None, words))
+    yield from (_word(characters, pitch) for characters in words if characters)
 
 
 def _starts_anew(word: list[_Character], character: str, place: float, space: float, line_pitch: float) -> bool:
@@ -116,7 +120,7 @@ def _starts_anew(word: list[_Character], character: str, place: float, space: fl
     return is_after_label or place - word[-1].place > max(1.25 * HEIGHT, 2 * pitch)
 
 
-def _word(characters: list[_Character]) -> RecognisedWord:
+def _word(characters: list[_Character], pitch: float) -> RecognisedWord:
     # A fraction is one character, but its slash and its lower figure may be seen again beside it.
     if again := re.search("/(?=[¼½¾])|(?<=[¼½¾])[24]", "".join(each.text for each in characters)):
         del characters[again.start()]
@@ -130,4 +134,15 @@ def _word(characters: list[_Character]) -> RecognisedWord:
     half = (places[-1] - places[0]) / (len(text) - 1) / 2 if len(text) > 1 else STEP
     before, after = (max(half, 2.2 * STEP) if letter in "mwMW" else half for letter in (text[0], text[-1]))
     box = places[0] - before, 0.15 * HEIGHT, places[-1] + after, 0.85 * HEIGHT
-    return RecognisedWord(text, box, 100 * confidence, 0, exact=100 * min(exact[at] for at in counted))
+    seems_short = any(_has_room(one, other, pitch) for one, other in pairwise(characters))
+    return RecognisedWord(
+        text, box, 100 * confidence, 0, exact=100 * min(exact[at] for at in counted), seems_short=seems_short
+    )
+
+
+def _has_room(one: _Character, other: _Character, pitch: float) -> bool:
+    """The recognisers can pass over one of two like characters with no doubt at all, but leave its place empty."""
+    step = other.place - one.place
+    if step < 2 * pitch or not (one.text + other.text).isalnum():
+        return False
+    return step >= 2.7 * pitch or not any(each.isupper() or each in "mw" for each in (one.text, other.text))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from statistics import median
 
 from paperseal.core.accents import without_accents
@@ -20,31 +21,50 @@ _BEYOND_QUESTION = 99.5
 _WORD_BY_HAND = 0.6
 
 
-def face_of(words: list[RecognisedWord], surface: Surface) -> Face | None:
-    """That of the page's print, by a sample of its surest words."""
-    sure = [word for word in words if word.confidence >= 95 and len(word.text) > 3 and not word.angle]
-    sample = [glyphs for word in sure[:: len(sure) // 15 + 1] if (glyphs := Glyphs(surface, word.box)).letters]
-    return Face.of(sample) if len(sample) >= 4 else None
+class Print:
+    """What a page's print is like, by samples of its surest words."""
+
+    def __init__(self, words: list[RecognisedWord], surface: Surface) -> None:
+        self.surface = surface
+        self._sure = [word for word in words if word.confidence >= 95 and len(word.text) > 3 and not word.angle]
+
+    @cached_property
+    def face(self) -> Face | None:
+        sure = self._sure[:: len(self._sure) // 15 + 1]
+        sample = [glyphs for word in sure if (glyphs := Glyphs(self.surface, word.box)).letters]
+        return Face.of(sample) if len(sample) >= 4 else None
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """In worn or faint print letters come apart, and a word with a mark too many means nothing."""
+        plain = [word for word in self._sure if is_plain(word.text)]
+        return not any(_lacks_a_letter(w.text, Glyphs(self.surface, w.box)) for w in plain[:: len(plain) // 200 + 1])
 
 
-def scrutinised(
-    phrase: list[RecognisedWord], surface: Surface, face: Face | None, *, is_prose: bool
-) -> Iterator[RecognisedWord]:
+def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) -> Iterator[RecognisedWord]:
+    surface = page.surface
     seen = {word: Glyphs(surface, word.box, word.slant) for word in phrase if _deserves_a_look(word, is_prose)}
-    by_hand = _written_by_hand(phrase, seen, surface, face, is_prose)
+    by_hand = _written_by_hand(phrase, seen, surface, page.face, is_prose)
     # Figures read as something either way up, so it takes a word to show that a phrase is upside down.
     may_be_upright = phrase[0].angle == 180 and not any(re.search(r"[^\W\d]{3}", word.text) for word in phrase)
     for word in phrase:
         text = core(word.text)
         if text.lower() in COMMON_WORDS:
-            yield replace(word, doubtful=True) if word in by_hand and len(by_hand) > 1 else word
+            yield replace(word, doubt="handwriting") if word in by_hand and len(by_hand) > 1 else word
             continue
-        is_marred = (
-            not word.angle % 180 and len(text) > 1 and _has_separate_letters(text) and is_struck(surface, word.box)
-        )
-        checked = _checked(word, seen[word]) if word in seen else word
-        is_marred |= word in seen and len(text) > 1 and is_crossed(surface, word.box)
-        yield replace(checked, doubtful=True) if is_marred or word in by_hand or may_be_upright else checked
+        checked = _checked(word, seen[word], page) if word in seen else word
+        if len(text) > 1 and _is_marred(word, surface, is_upright=word in seen):
+            yield replace(checked, doubt="struck")
+        elif word in by_hand:
+            yield replace(checked, doubt="handwriting")
+        else:
+            yield replace(checked, doubt="lookalike") if may_be_upright else checked
+
+
+def _is_marred(word: RecognisedWord, surface: Surface, *, is_upright: bool) -> bool:
+    if not word.angle % 180 and _has_separate_letters(core(word.text)) and is_struck(surface, word.box):
+        return True
+    return is_upright and is_crossed(surface, word.box)
 
 
 def _deserves_a_look(word: RecognisedWord, is_prose: bool) -> bool:
@@ -114,6 +134,11 @@ def _starts_with_a_capital(text: str, glyphs: Glyphs) -> bool:
     )
 
 
+def _lacks_a_letter(text: str, glyphs: Glyphs) -> bool:
+    """Engines pass over a letter that they do not know, and over the second of two that are alike."""
+    return glyphs.side_by_side() > len(text) + sum(character in '"“”%ы' for character in text)
+
+
 def _lacks_a_stroke(text: str, glyphs: Glyphs) -> bool:
     """Engines run thin letters together, as in "Iliana". Then there are more bare strokes than it has."""
     if len(glyphs.letters) <= len(re.sub("[.:'’-]", "", text)):  # noqa: RUF001
@@ -126,14 +151,15 @@ def _lacks_a_stroke(text: str, glyphs: Glyphs) -> bool:
     return strokes > len(re.findall(r"[Il1jftbdhkpqBDHKMNPRU!()\[\]]", text))
 
 
-def _checked(word: RecognisedWord, glyphs: Glyphs) -> RecognisedWord:
+def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWord:
     text = core(word.text)
     if word.text in ("O", "o") and glyphs.fragments > 1:  # A ring with a mark in it.
-        return replace(word, doubtful=True, alternative="●")
+        return replace(word, doubt="box", alternative="●")
     if _starts_with_a_capital(text, glyphs):
         word = replace(word, text=word.text.replace(text[0], text[0].upper(), 1))
     # Print in separate dots, or broken up, is misread with confidence.
     doubtful = glyphs.fragments > 4 * len(word.text) + 2 or _lacks_a_stroke(word.text, glyphs)
+    doubtful |= _lacks_a_letter(word.text, glyphs) and page.is_whole
     if re.fullmatch(r"\W?[\d.,]+[a-z%]*", text):
         doubtful |= glyphs.points() > len(re.findall("[.,]", word.text))
     elif (
@@ -145,5 +171,7 @@ def _checked(word: RecognisedWord, glyphs: Glyphs) -> RecognisedWord:
         if glyphs.accents() <= marks_above(core(word.alternative)):  # One reading took a speck for an accent.
             return replace(word, text=word.alternative, confidence=max(word.confidence, 90), alternative=word.text)
     elif text.isalpha() and text.istitle() and max(text) < "\u0250":
-        doubtful |= glyphs.accents() > marks_above(text)
-    return replace(word, doubtful=True) if doubtful else word
+        doubtful |= glyphs.accents() > marks_above(text) or glyphs.dots_below() > len(
+            re.findall("[gjpqyJQçşșțąę]", text)
+        )
+    return replace(word, doubt="marks") if doubtful else word

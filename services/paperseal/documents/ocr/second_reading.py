@@ -1,41 +1,25 @@
-"""Chooses the words that are read again, and weighs two readings of one line against each other."""
+"""Weighs two readings of one line against each other."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from paperseal.core.accents import without_accents
-from paperseal.core.pages import Profile
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.spelling import core, has_letters, is_plain, shape_of
 
-# A plain word, and any other, is read again under this confidence. Neither is under the level at which it is doubted.
-_AGAIN_BELOW = {"standard": (94, 98), "fast": (80, 96)}
 # The second reading is the better engine's, or a closer look. It stands unless the first is surer by this much.
 _SECOND_PREFERRED = 10
-_SHORT = 6
 # The least odds against a first reading that stands although the second differs, and the most that one is worth in
 # which the second saw no letter at all.
 _ODDS_OF_THE_SECOND, _UNSEEN = 3, 75
 
 
-def weak_runs(line: list[RecognisedWord], profile: Profile) -> Iterator[slice]:
-    """The stretches of a line's words that deserve a second reading."""
-    plain, other = _AGAIN_BELOW[profile]
-    weak = (has_letters(word.text) and word.confidence < (plain if is_plain(word.text) else other) for word in line)
-    marks = "".join(str(int(each)) for each in weak)
-    # A short word is known by the height of the letters around it, so it takes its neighbours along.
-    for run in re.finditer("1+", marks):
-        if sum(len(word.text) for word in line[slice(*run.span())]) < _SHORT:
-            start, stop = max(0, run.start() - 1), min(len(line), run.end() + 1)
-            marks = marks[:start] + "1" * (stop - start) + marks[stop:]
-    for run in re.finditer("1+", marks):
-        yield slice(*run.span())
-
-
-def reconciled(first: list[RecognisedWord], second: list[RecognisedWord]) -> list[RecognisedWord]:
+def reconciled(
+    first: list[RecognisedWord], second: list[RecognisedWord], familiar: frozenset[str] = frozenset()
+) -> list[RecognisedWord]:
     """One reading from two of the same stretch, each left to right in the same pixels."""
-    return [word for one, other in _paired(first, second) for word in _weighed(one, other)]
+    return [word for one, other in _paired(first, second) for word in _weighed(one, other, familiar)]
 
 
 def in_english(word: RecognisedWord) -> RecognisedWord:
@@ -65,10 +49,12 @@ def _paired(
         yield groups
 
 
-def _weighed(first: list[RecognisedWord], second: list[RecognisedWord]) -> list[RecognisedWord]:
+def _weighed(
+    first: list[RecognisedWord], second: list[RecognisedWord], familiar: frozenset[str]
+) -> list[RecognisedWord]:
     if not first:
         return second
-    if _letters(first) and not _letters(second):
+    if _letters(first) and not _least(second):
         return [replace(word, confidence=min(word.confidence, _UNSEEN)) for word in first]
     if not second:
         return first
@@ -77,9 +63,11 @@ def _weighed(first: list[RecognisedWord], second: list[RecognisedWord]) -> list[
         if len(first) == len(second):
             return list(map(_agreed, first, second))
         return [replace(word, confidence=max(word.confidence, one)) for word in second]
-    chosen, rival = (first, second) if one > other + _SECOND_PREFERRED else (second, first)
+    is_familiar, rival_is = (all(core(word.text) in familiar for word in words) for words in (first, second))
+    stands = one > other + _SECOND_PREFERRED or (is_familiar and not rival_is and other < 90)
+    chosen, rival = (first, second) if stands else (second, first)
     # The odds of a word are divided by those of its rival, which so counts only if it is likelier than not.
-    against = max(_ODDS_OF_THE_SECOND if chosen is first else 1, _odds(_least(rival)))
+    against = max(_ODDS_OF_THE_SECOND if stands and not is_familiar else 1, _odds(_least(rival)))
     alternative = " ".join(word.text for word in rival) if len(chosen) == 1 else None
     return [
         replace(word, confidence=100 / (1 + against / _odds(word.confidence)), alternative=alternative)
@@ -91,7 +79,8 @@ def _agreed(first: RecognisedWord, second: RecognisedWord) -> RecognisedWord:
     """The engines' errors are alike, so the weaker reading takes away only part of the doubt that the surer leaves."""
     weaker, surer = sorted((first.confidence, second.confidence))
     confidence = 100 - (100 - surer) * (1 - weaker / 200)
-    return replace(max(second, first, key=lambda word: word.exact), box=first.box, confidence=confidence)
+    better = max(second, first, key=lambda word: word.exact)
+    return replace(better, box=first.box, confidence=confidence)
 
 
 def _letters(words: list[RecognisedWord]) -> str:
@@ -101,7 +90,7 @@ def _letters(words: list[RecognisedWord]) -> str:
 
 
 def _least(words: list[RecognisedWord]) -> float:
-    return min((word.confidence for word in words if has_letters(word.text)), default=0)
+    return min((word.confidence for word in words if has_letters(word.text) or word.text in "()[]"), default=0)
 
 
 def _odds(confidence: float) -> float:

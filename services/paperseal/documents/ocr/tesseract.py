@@ -60,7 +60,12 @@ class _Tesseract(ABC):
 
     def read_lines(self, lines: Sequence[Grey], recipe: Recipe, *, twice: bool) -> list[list[RecognisedWord]]:
         read = self._stacked(lines, recipe, _LINE_HEIGHTS[0])
-        return list(map(reconciled, read, self._stacked(lines, recipe, _LINE_HEIGHTS[1]))) if twice else read
+        return self.reread_lines(lines, read, recipe) if twice else read
+
+    def reread_lines(
+        self, lines: Sequence[Grey], first: list[list[RecognisedWord]], recipe: Recipe
+    ) -> list[list[RecognisedWord]]:
+        return list(map(reconciled, first, self._stacked(lines, recipe, _LINE_HEIGHTS[1])))
 
     def describe(self, recipe: Recipe) -> Engine:
         models = tuple(model_file(file, file.name) for file in language_files(recipe.languages))

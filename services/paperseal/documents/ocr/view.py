@@ -43,8 +43,9 @@ def mapped(box: Box, matrix: Matrix) -> Box:
     """The box that the middles of a box's sides span, once they are moved."""
     left, top, right, bottom = box
     x, y = (left + right) / 2, (top + bottom) / 2
-    xs, ys, depths = (matrix @ ((left, right, x, x), (y, y, top, bottom), (1, 1, 1, 1))).tolist()
-    xs, ys = ([value / depth for value, depth in zip(values, depths, strict=True)] for values in (xs, ys))
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    middles = [(u, v, g * u + h * v + i) for u, v in ((left, y), (right, y), (x, top), (x, bottom))]
+    xs, ys = [(a * u + b * v + c) / w for u, v, w in middles], [(d * u + e * v + f) / w for u, v, w in middles]
     return min(xs), min(ys), max(xs), max(ys)
 
 

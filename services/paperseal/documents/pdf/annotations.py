@@ -15,6 +15,9 @@ _UNSEEN = mupdf.PDF_ANNOT_IS_HIDDEN | mupdf.PDF_ANNOT_IS_NO_VIEW
 _MARKS_OF_CHOICE = (mupdf.PDF_ANNOT_CIRCLE, mupdf.PDF_ANNOT_STRIKE_OUT)
 _BUTTONS = (mupdf.PDF_WIDGET_TYPE_CHECKBOX, mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 
+# The height at which a note's words are set.
+NOTE_POINTS = 3.0
+
 
 @dataclass
 class Annotated:
@@ -98,7 +101,7 @@ def _in_small_lines(note: str, annotation: mupdf.PdfAnnot, page: pymupdf.Page) -
     texts = (note or "").encode("utf-8", "replace").decode().split()
     rows = [texts[start : start + 8] for start in range(0, len(texts), 8)]
     x, y, _, _ = _place(annotation, page)
-    size = min(3.0, height / (1.5 * len(rows) + 1))
+    size = min(NOTE_POINTS, height / (1.5 * len(rows) + 1))
     words = []
     for line, row in enumerate(rows):
         step = min(size / 2, width / (len(" ".join(row)) + 1))

@@ -21,8 +21,7 @@ def take_boxes(words: list[Word], typed: list[Word], pixels: Grey) -> list[Word]
             glyphs = [each.text for each in typed if holds_middle(word.box, each.box)]
             looks = TICKED_BOX if _looks_ticked(word, glyphs, under(pixels, word.box)) else EMPTY_BOX
             if looks != word.text:
-                doubt = {"source": "ocr", "confidence": 50, "doubtful": True, "alternative": word.text}
-                word = word.model_copy(update=doubt | {"text": looks})
+                word = word.doubted("file_text", text=looks, source="ocr", confidence=50, alternative=word.text)
             under(pixels, word.box, inset=-0.15)[:] = np.median(under(pixels, word.box, inset=-0.6))
         checked.append(word)
     return checked

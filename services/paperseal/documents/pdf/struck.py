@@ -21,5 +21,4 @@ def with_strikes(words: list[Word], rules: list[Box], aspect: float) -> list[Wor
             and end - start < right[crossed].max() - left[crossed].min() + 2 * height[crossed].max() / aspect
         ):
             struck.update(np.flatnonzero(crossed).tolist())
-    doubt = {"source": "ocr", "doubtful": True}
-    return [word.model_copy(update=doubt) if at in struck else word for at, word in enumerate(words)]
+    return [word.doubted("struck", source="ocr") if at in struck else word for at, word in enumerate(words)]

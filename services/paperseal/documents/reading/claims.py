@@ -99,5 +99,5 @@ def _fits(claimed: str, seen: str) -> bool:
 
 
 def _in_place_of(claim: Word, read: Word, *, fits: bool) -> Word:
-    doubt = {} if fits else {"doubtful": True, "alternative": claim.text.replace(UNMAPPED, "")}
-    return read.model_copy(update=doubt | {"line": claim.line})
+    word = read.model_copy(update={"line": claim.line})
+    return word if fits else word.doubted("file_text", alternative=claim.text.replace(UNMAPPED, ""))

@@ -79,20 +79,20 @@ def _chosen(place: _Place, regions: list[Box], is_sound: bool, knows_accents: bo
         return []
     if knows_accents and place.adds_accents and len(new) == 1 and new[0].confidence >= _CERTAIN:
         # Two readers who could each have seen the accent differ.
-        return [new[0].model_copy(update={"doubtful": True, "alternative": " ".join(word.text for word in old)})]
+        return [new[0].doubted("file_text", alternative=" ".join(word.text for word in old))]
     if (place.is_foreign and not _has_sure_number(new)) or (new and place.adds_accents):
-        return [word.model_copy(update={"doubtful": not is_sound}) for word in old]
+        return old if is_sound else [word.doubted("file_text") for word in old]
     if not new:
         # Engines make short words of signatures and logos.
         is_unread = any(overlap(word.box, region) for word in old for region in regions)
-        return [word.model_copy(update={"doubtful": True}) for word in old if is_unread or len(_letters([word])) >= 4]
+        return [word.doubted("file_text") for word in old if is_unread or len(_letters([word])) >= 4]
     is_value = any(character.isupper() or character.isdigit() for word in old + new for character in word.text)
     if not _has_doubt(new) and not (is_sound and is_value and min(word.confidence for word in new) < _CERTAIN):
         return []
     text, other = (" ".join(word.text for word in words) for words in (new, old))
     if len(new) > 1:
-        return [word.model_copy(update={"doubtful": True}) for word in new]
-    return [new[0].model_copy(update={"text": text, "doubtful": True, "alternative": other})]
+        return [word.doubted("file_text") for word in new]
+    return [new[0].doubted("file_text", text=text, alternative=other)]
 
 
 def _places(earlier: list[Word], found: list[Word]) -> list[_Place]:

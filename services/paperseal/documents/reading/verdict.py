@@ -25,7 +25,7 @@ def without_ocr(sheet: Sheet, ink: Ink | None, *, ocr: bool, separator: bool) ->
     if ocr or not has_ink:
         # An earlier pass leaves a stray sign or two on a blank sheet. Real words may mean that it saw more than we do.
         real = [word for word in earlier if sum(map(str.isalnum, word.text)) >= 4]
-        earlier = [word.model_copy(update={"doubtful": True}) for word in real]
+        earlier = [word.doubted("file_text") for word in real]
     words = _merged(sheet, *with_ticks(own.words, earlier))
     turn = 0 if sheet.is_scan else _turn_of_text(words)
     regions = [turned(region, turn) for region in (*own.unread_regions, *sheet.conflicts)]
