@@ -1,0 +1,1 @@
+"""The search index, in the database's own full-text search, and the requests for pictures of published pages."""
