@@ -1,5 +1,6 @@
 """Where a text meets a query: the places to mark, and a snippet round them."""
 
+from itertools import groupby
 import re
 from dataclasses import dataclass
 
@@ -40,10 +41,11 @@ def _near(query: Query, texts: list[Words]) -> Demands:
 def marked_boxes(page: Page, query: Query, *, exact: bool) -> list[Box]:
     """Of every word on the page that meets any part of the query."""
     text, places = "", []
-    for line in page.lines:
+    for _, line in groupby(page.words, lambda word: word.line):
         for word in line:
             places.append((len(text), word))
-            text += word.text + ("\n" if word is line[-1] else " ")
+            text += f"{word.text} "
+        text = text[:-1] + "\n"
     words = Words(text)
     demands = query.exact if exact else _near(query, [words])
     spans = _merged([span for demand in demands for span in _spans(words, demand)])

@@ -83,7 +83,7 @@ class Words:
             gap = self.text[end:begin]
             if gap == " " or len(gap) > 2 or (gap != "-\n" and any(map(str.isspace, gap))):
                 is_number = len(gap) <= 2 and self.folded[at].isdigit() and self.folded[at - 1].isdigit()
-                if not is_number or "\n" in gap:
+                if not is_number or "\n" in gap or "\t" in gap:
                     start = at
                     continue
             for first in range(max(start, at + 1 - MOST_JOINED), at):

@@ -1,4 +1,4 @@
-"""A picture of a page for a reviewer."""
+"""A picture of a page for a person to look at."""
 
 from contextlib import closing
 from pathlib import Path
@@ -18,18 +18,34 @@ _LEAST_SHORT_SIDE, _MOST_LONG_SIDE = 500, 8000
 
 def preview(path: Path, index: int, page: Page) -> bytes:
     """A JPEG of the page as the output displays it, so that the words' boxes fit it."""
-    short, long = sorted((page.width, page.height))
-    scale = min(max(_LONG_SIDE / long, _LEAST_SHORT_SIDE / short), _MOST_LONG_SIDE / long)
-    size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
     kind = media_type(path)
     if kind == PDF:
         with open_pdf(path) as document, parsing():
-            pixmap = document[index].get_pixmap(matrix=pymupdf.Matrix(scale, scale))
-            image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
-        empty_caches()
-        return _jpeg(image, page.turn, size)
+            return _of_pdf_page(document[index], page.width, page.height, page.turn)
     with closing(Pictures(path, kind)) as pictures:
+        _, size = _fitted(page.width, page.height)
         return _jpeg(opaque(upright(pictures.page(index)), "RGB"), page.turn, size)
+
+
+def published_preview(pdf: Path, index: int) -> bytes:
+    """The same of an output's own page."""
+    with open_pdf(pdf) as document, parsing():
+        page = document[index]
+        return _of_pdf_page(page, page.rect.width, page.rect.height, 0)
+
+
+def _of_pdf_page(page: pymupdf.Page, width: float, height: float, turn: int) -> bytes:
+    scale, size = _fitted(width, height)
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale))
+    empty_caches()
+    return _jpeg(Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples), turn, size)
+
+
+def _fitted(width: float, height: float) -> tuple[float, tuple[int, int]]:
+    """The scale, and the size in pixels."""
+    short, long = sorted((width, height))
+    scale = min(max(_LONG_SIDE / long, _LEAST_SHORT_SIDE / short), _MOST_LONG_SIDE / long)
+    return scale, (max(1, round(width * scale)), max(1, round(height * scale)))
 
 
 def _jpeg(image: Image.Image, turn: int, size: tuple[int, int]) -> bytes:
