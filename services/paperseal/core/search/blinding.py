@@ -18,6 +18,7 @@ from paperseal.core.search.words import Words
 
 PAIR = "p"
 _LONGEST_BEGINNING = 24
+_HASH_LENGTH = 8
 # No term has a space.
 NAMES, _FORM = " names", " form "
 
@@ -67,9 +68,11 @@ class Blinder:
         return [[self._phrase(phrase) for phrase in sorted(demand)] for demand in demands]
 
     def _phrase(self, phrase: Phrase) -> Tokens:
-        whole = [self.token(term) for term in (phrase.terms[:-1] if phrase.is_open else phrase.terms)]
-        beginning = self.token(phrase.terms[-1][:_LONGEST_BEGINNING]) if phrase.is_open else None
-        return Tokens((*whole, *(_pair(*pair) for pair in pairwise(whole))), beginning)
+        whole = list(map(self.token, phrase.terms))
+        pairs = [_pair(*pair) for pair in pairwise(whole)]
+        if phrase.is_open:
+            return Tokens((*whole[:-1], *pairs), self.token(phrase.terms[-1][:_LONGEST_BEGINNING]))
+        return Tokens((*whole, *pairs))
 
     def _tokens_in(self, words: Words) -> Iterable[str]:
         tokens = {term: self.token(term) for term in words.all_terms()}
@@ -84,9 +87,9 @@ def _token(key: bytes, term: str) -> str:
 
 
 def _hash(key: bytes, text: str) -> str:
-    return blake2b(text.encode(), key=key, digest_size=4).hexdigest()
+    return blake2b(text.encode(), key=key, digest_size=_HASH_LENGTH // 2).hexdigest()
 
 
 def _pair(first: str, second: str) -> str:
-    """Short, as the two tokens are asked for too. That bounds the number of different ones."""
-    return f"{PAIR}{crc32(f'{first} {second}'.encode()) & 0xFFFFF:05x}"
+    """Of the second's shortest beginning only, and short: the two tokens are asked for too."""
+    return f"{PAIR}{crc32(f'{first} {second[:_HASH_LENGTH]}'.encode()) & 0xFFFFF:05x}"

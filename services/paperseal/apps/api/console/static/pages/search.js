@@ -163,5 +163,5 @@ function filters(signal) {
 
 async function fieldsOf(name, signal) {
   const form = await get(`/v1/forms/${encodeURIComponent(name)}`, signal).catch(() => null);
-  return form?.fields.map((each) => each.name) ?? [];
+  return form?.definition.fields.map((each) => each.name) ?? [];
 }
