@@ -68,21 +68,31 @@ def test_back_keeps_the_page_and_an_emptied_page_gives_way_to_the_one_before(sys
     expect(page.locator("a.name")).to_have_count(25)
 
 
-def test_search_finds_a_name_a_reference_and_a_short_id_and_back_keeps_it(system, visit, tmp_path):
+def test_search_opens_a_hit_with_its_words_marked_and_keeps_the_query_out_of_addresses(system, visit, tmp_path):
     client = system.client(system.add_tenant())
-    job = client.wait(client.submit(digital_pdf(tmp_path / "Muñoz referral.pdf"), reference="CASE-2041"))
-    client.wait(client.submit(digital_pdf(tmp_path / "other.pdf")))
-    page = visit(f"{system.url}/console/#/jobs", client.token)
-    for text in (job.job_id[:8].upper(), "case-20", " munoz "):
-        page.get_by_role("searchbox").fill("")
-        expect(page.locator("a.name")).to_have_count(2)
+    file = digital_pdf(tmp_path / "Muñoz referral.pdf", "Cover", "<b>Maya</b> Okomkwo")
+    job = client.wait(client.submit(file, reference="CASE-2041"))
+    client.wait(client.submit(digital_pdf(tmp_path / "other.pdf"), {"review": True}))
+    page, addresses = visit(f"{system.url}/console/#/jobs", client.token), []
+    page.on("request", lambda sent: addresses.extend([sent.url, page.url]))
+    ours = ["Muñoz referral.pdf"]
+    for text, names in [(job.job_id[:8].upper(), ours), ("oth", ["other.pdf"]), ("case-20", ours), ("zzz", [])]:
         page.get_by_role("searchbox").fill(text)
         keys(page, "Enter")
-        expect(page.locator("a.name")).to_have_text(["Muñoz referral.pdf"])
+        expect(page.locator("h1")).to_have_text("Search")
+        expect(page.locator(".content:not([inert]) .card")).to_be_visible()
+        expect(page.locator("a.name")).to_have_text(names)
+    page.get_by_role("searchbox").fill("maya okonkwo")
+    keys(page, "Enter")
+    expect(page.locator(".snippet")).to_have_text("<b>Maya</b> Okomkwo")
+    expect(page.locator(".snippet mark")).to_have_text(["Maya", "Okomkwo"])
     page.locator("a.name").click()
+    expect(page.get_by_role("img", name="Page 2")).to_be_visible()
+    expect(page.locator(".published-page mark")).to_have_count(2)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download output-1.pdf").click()
+        page.get_by_role("link", name="PDF").click()
     assert download.value.suggested_filename == "CASE-2041 - Muñoz referral.pdf"
     page.go_back()
-    expect(page.get_by_role("searchbox")).to_have_value("munoz")
-    expect(page.locator("a.name")).to_have_text(["Muñoz referral.pdf"])
+    expect(page.get_by_role("searchbox")).to_have_value("maya okonkwo")
+    expect(page.locator("a.name")).to_have_text(ours)
+    assert not [each for each in addresses if "okonkwo" in each]

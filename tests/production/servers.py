@@ -178,14 +178,21 @@ class Postgres:
         return False
 
     def add_database(self):
-        """As docs/production.md says to. Its owner has its name, and its reader that name and `_reader`."""
+        """As docs/production.md says to. Its owner has its name; the other users add `_reader` and `_search` to that."""
         name = f"paperseal_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as db:
-            for user in (name, f"{name}_reader"):
+            for user in (name, f"{name}_reader", f"{name}_search"):
                 db.execute(f"CREATE USER {user} PASSWORD '{self.password}'")
             db.execute(f"CREATE DATABASE {name} OWNER {name}")
         with psycopg.connect(self.url(name, name), autocommit=True) as db:
             db.execute(f"ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO {name}_reader")
+        with psycopg.connect(self.url(name), autocommit=True) as db:
+            db.execute(f"""
+                GRANT {name}_reader TO {name}_search;
+                CREATE SCHEMA search AUTHORIZATION {name}_search;
+                GRANT USAGE ON SCHEMA search TO {name}_reader;
+                ALTER DEFAULT PRIVILEGES FOR ROLE {name}_search IN SCHEMA search GRANT SELECT ON TABLES TO {name}_reader
+            """)
         return name
 
 

@@ -21,7 +21,7 @@ from paperseal.infra.runtime.logs import configure_logs, log_failure
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
 
-_READ_THE_POLICY = ("api", "admission", "ledger", "projector", "janitor")
+_READ_THE_POLICY = ("api", "admission", "ledger", "projector", "janitor", "search")
 
 
 def run_to_the_end(name: str, settings: Settings) -> NoReturn:

@@ -14,6 +14,7 @@ from paperseal.core.redaction.marks import Area, Findings, Marks, WordAt
 from paperseal.core.review.arrangement import Arrangement, PageTurn
 from paperseal.core.review.corrections import Correction
 from paperseal.core.review.decisions import Review
+from paperseal.core.search.records import Hit
 from paperseal.core.status.forms import FormAdded, FormStatus, FormSummary
 from paperseal.core.status.job import Explanation, Fault, JobStatus, Submitted
 from paperseal.core.status.left_out import LeftOut
@@ -38,6 +39,7 @@ __all__ = [
     "FormCopy",
     "FormStatus",
     "FormSummary",
+    "Hit",
     "IntakeClient",
     "JobStatus",
     "LeftOut",

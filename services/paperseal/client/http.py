@@ -1,5 +1,6 @@
 """A typed client for the HTTP API. Every request is safe to repeat, so it repeats those that can succeed later."""
 
+from paperseal.client.search import SearchClient
 import re
 import ssl
 import tempfile
@@ -35,7 +36,7 @@ T = TypeVar("T")
 Action = Literal["cancel", "replay", "erase", "hold", "release"]
 
 
-class Client(FormsClient):
+class Client(FormsClient, SearchClient):
     def __init__(self, url: str, token: str, *, patience_s: float = 120) -> None:
         """`patience_s` is how long it rides through an outage. It waits out a full backlog for ten times as long."""
         self._patience_s = patience_s
@@ -114,7 +115,7 @@ class Client(FormsClient):
             query["after"] = page.next
 
     def find_jobs(self, text: str, *, state: State | str | None = None) -> Iterator[JobStatus]:
-        """By part of a file's name or of a reference, or by an id, the start of one, or a file's SHA-256."""
+        """By words of a file's name or of a reference, or by an id, the start of one, or a file's SHA-256."""
         search: dict[str, Any] = {"text": text, "state": state and str(state), "limit": 100}
         given: set[str] = set()
         while True:

@@ -86,6 +86,10 @@ class Policy(Record):
     defaults: TenantPolicy = TenantPolicy()
     tenants: dict[TenantId, TenantPolicy] = Field(default_factory=dict)
 
+    def of(self, tenant: str) -> TenantPolicy:
+        """A tenant that has been taken out of the file still has its jobs, under the defaults."""
+        return self.tenants.get(tenant, self.defaults)
+
     @model_validator(mode="before")
     @classmethod
     def _inherit(cls, data: Any) -> Any:

@@ -1,5 +1,6 @@
 """What the routes share: the api's connections, the caller, and the job in the address."""
 
+from paperseal.infra.search.index import Index
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
@@ -42,6 +43,7 @@ class Context:
         self.sessions = Sessions(service.signer, self.tokens, self.objects)
         self.destinations = load(WebhookSettings).destinations
         self.views = connect(settings.database_url)
+        self.index = Index(settings.database_url)
         self.sender = Sender(settings, service.signer, give_up_after_s=BROKER_TIMEOUT_S)
         self.pending_jobs = PendingJobs()
         self.job_waiter = JobWaiter(service, self.views)

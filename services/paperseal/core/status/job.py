@@ -165,11 +165,6 @@ class JobSearch(Sent):
     limit: Annotated[int, Field(ge=1, le=500)] = 50
 
 
-class FoundJobs(JobPage):
-    # Set when the names of older jobs were not read yet. An exact match among those is listed already, and again later.
-    searched_back_to: datetime | None = None
-
-
 class FailedAttempt(BaseModel):
     time: datetime
     stage: str

@@ -43,6 +43,7 @@ cleanup_lag = Gauge("paperseal_cleanup_lag_seconds", "How far cleaning is behind
 removed_objects = Counter("paperseal_removed_objects", "Objects that the janitor removed", ["why"])
 
 projector_lag = Gauge("paperseal_projector_lag_seconds", "Age of the event that was last folded; 0 when idle")
+index_lag = Gauge("paperseal_index_lag_seconds", "Time since the search index was last in step with the views")
 checkpoint_time = Gauge("paperseal_checkpoint_timestamp_seconds", "When the latest checkpoint is dated", ["tenant"])
 witnessed_time = Gauge(
     "paperseal_witnessed_timestamp_seconds", "When a witness last cosigned the log; 0 if never", ["tenant", "witness"]

@@ -3,6 +3,8 @@
 from paperseal.core.record import digest
 
 LANGUAGES = "workers/languages"
+# The api's requests for pictures of published pages.
+DRAWINGS = "errands/drawings"
 # The janitor's note that nothing of a tenant's is left as the first release stored it.
 MIGRATED = "migrated"
 

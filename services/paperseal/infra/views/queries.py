@@ -46,6 +46,12 @@ def job(db: Connection, tenant: str, job_id: str) -> Job | None:
     return _job(db, *row) if row else None
 
 
+def jobs_with_ids(db: Connection, tenant: str, job_ids: Collection[str]) -> list[Job]:
+    """The tenant is checked afterwards, or SQLite would walk all of its jobs."""
+    rows = db.execute(select(jobs.c.tenant, *_FOLDED).where(jobs.c.job.in_(job_ids))).all()
+    return [_job(db, folded, count) for owner, folded, count in rows if owner == tenant]
+
+
 def jobs_page(
     db: Connection,
     tenant: str,

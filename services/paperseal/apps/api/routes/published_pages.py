@@ -1,5 +1,6 @@
 """One page of a published output: its words, its picture, and where a search's words are on it."""
 
+from collections.abc import Iterator
 import asyncio
 import time
 from itertools import islice
@@ -10,10 +11,10 @@ from starlette.concurrency import run_in_threadpool
 
 from paperseal.apps.api.context import Api, ContentReader, Context, JobId
 from paperseal.apps.api.problems import Problem
-from paperseal.apps.api.routes.downloads import require_content, serves, stored
+from paperseal.apps.api.routes.downloads import serves, stored
 from paperseal.core import words_file
 from paperseal.core.access import Caller
-from paperseal.core.lifecycle.job import Job, State
+from paperseal.core.lifecycle.job import State
 from paperseal.core.outputs import Form
 from paperseal.core.pages import Box, Page
 from paperseal.core.search.matching import marked_boxes
@@ -32,9 +33,8 @@ router = APIRouter(tags=["search"])
 @router.get(_PAGE)
 def published_page(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: Number) -> Page:
     """The page's final words, as its words file has them."""
-    job = _logged(api, caller, job_id, output, page, "")
-    sha256 = next(file.sha256 for file in job.outputs[output - 1] if file.form is Form.WORDS)
-    return words_file.page_of(next(islice(words_file.page_lines(stored(api, job, "outputs", sha256)), page - 1, None)))
+    lines = words_file.page_lines(_open_page(api, caller, job_id, output, page, ""))
+    return words_file.page_of(next(islice(lines, page - 1, None)))
 
 
 @router.post(f"{_PAGE}/marks")
@@ -46,7 +46,7 @@ def marks(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: 
 @router.get(f"{_PAGE}/picture", **serves("image/jpeg"))
 async def published_picture(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: Number) -> Response:
     """It is drawn when it is first asked for."""
-    await run_in_threadpool(_logged, api, caller, job_id, output, page, "/picture")
+    await run_in_threadpool(_open_page, api, caller, job_id, output, page, "/picture")
     picture, deadline = PagePicture(caller.tenant, job_id, output, page), time.monotonic() + DRAWING_WAIT_S
     if (jpeg := await run_in_threadpool(picture.get, api.content)) is None:
         await run_in_threadpool(picture.request, api.objects)
@@ -60,12 +60,13 @@ async def published_picture(api: Api, caller: ContentReader, job_id: JobId, outp
     return Response(jpeg, media_type="image/jpeg")
 
 
-def _logged(api: Context, caller: Caller, job_id: str, output: int, page: int, what: str) -> Job:
+def _open_page(api: Context, caller: Caller, job_id: str, output: int, page: int, what: str) -> Iterator[bytes]:
+    """Checks that the page can be had, and logs the access. Returns its output's words file, yet to be read."""
     job = api.job(caller.tenant, job_id)
     if job.state is not State.PUBLISHED or job.plan is None:
         raise Problem(409, "not_published", f"The job is {job.state}. Outputs are visible only once it is published.")
     if output > len(job.plan.outputs) or page > sum(run.count for run in job.plan.outputs[output - 1].runs):
         raise Problem(404, "no_such_page", "The job has no such output or page. Its status lists them.")
-    require_content(job, "outputs")
+    chunks = stored(api, job, "outputs", next(each.sha256 for each in job.outputs[output - 1] if each.form is Form.WORDS))
     record_access(api.objects, caller, job.id, f"output/{output}/page/{page}{what}")
-    return job
+    return chunks

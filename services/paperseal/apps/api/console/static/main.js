@@ -5,6 +5,8 @@ import { formPage } from "./forms/page.js";
 import { jobPage } from "./pages/job.js";
 import { latencyPage } from "./pages/latency.js";
 import { deadLettersPage, jobsPage, queuePage } from "./pages/lists.js";
+import { searchPage } from "./pages/search.js";
+import { hitPage } from "./pages/search-hit.js";
 import { signInPage, whoIsSignedIn } from "./pages/sign-in.js";
 import { uploadPage } from "./pages/upload.js";
 import { uploads, uploadsBadge } from "./pages/upload-queue.js";
@@ -24,6 +26,7 @@ import { listed } from "./shared/wording.js";
 const SECTIONS = [
   { path: "review", label: "Review", icon: "queue", right: "review", list: queuePage, item: reviewPage },
   { path: "jobs", label: "Jobs", icon: "jobs", right: "see_jobs", list: jobsPage, item: jobPage },
+  { path: "search", label: "Search", icon: "search", right: "see_jobs", list: searchPage, item: hitPage },
   { path: "upload", label: "Upload", icon: "upload", right: "submit", list: uploadPage, badge: uploadsBadge },
   { path: "forms", label: "Forms", icon: "form", right: "see_jobs", list: formsPage, item: formPage, ids: FORM_NAME },
   { path: "dead-letters", label: "Dead letters", icon: "alert", right: "operate", list: deadLettersPage },

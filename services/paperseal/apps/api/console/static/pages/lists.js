@@ -2,13 +2,14 @@
 
 import { actionButton } from "../shared/action.js";
 import { Paging, address, addressWith, onStateChange } from "../shared/address.js";
-import { get, post, withQuery } from "../shared/api.js";
+import { get, withQuery } from "../shared/api.js";
 import { fill, h, icon } from "../shared/dom.js";
 import { requestOf } from "../shared/job-requests.js";
 import { STATES, detailsOf, nameOf, shortId, stateBadge } from "../shared/jobs.js";
 import { LiveView } from "../shared/live.js";
 import { badge, empty, heading, keycap, table } from "../shared/parts.js";
-import { moment, relative, words } from "../shared/wording.js";
+import { relative, words } from "../shared/wording.js";
+import { searchBox, searchFor } from "./search.js";
 
 const PAGE_SIZE = 25;
 const SUBMITTED = { "Submitted by": (job) => job.submitter, Submitted: (job) => relative(job.submitted) };
@@ -40,11 +41,7 @@ export function queuePage(context) {
 
 export function jobsPage(context) {
   const { main, me, signal } = context;
-  const find = (page) => {
-    const { search: text, state } = address().state;
-    if (text) return post("/v1/jobs/search", { text, state, ...page }, signal);
-    return get(withQuery("/v1/jobs", { state, ...page }), signal);
-  };
+  const find = (page) => get(withQuery("/v1/jobs", { state: address().state.state, ...page }), signal);
   const reason = (job) => !job.erased && job.reason && h("small.muted", words(job.reason));
   const list = jobList(context, {
     find,
@@ -53,38 +50,25 @@ export function jobsPage(context) {
       Pages: (job) => (job.state === "processing" ? `${job.pages_done} of ${job.pages}` : (job.pages ?? "–")),
       ...SUBMITTED,
     },
-    nothing: () => empty("jobs", "No jobs found", "Upload a scan, or change the search."),
+    nothing: () => empty("jobs", "No jobs found", "Upload a scan, or choose another state."),
   });
-  // A search reads the names of many jobs, so it is not repeated as often as a plain list.
-  const pace = () => (list.everyMs = address().state.search ? 20e3 : 3000);
-  onStateChange(signal, pace);
-  pace();
   const upload = me.rights.includes("submit") && h("a.button.primary", { href: "#/upload" }, icon("upload"), "Upload");
-  fill(main, heading("Jobs", "Newest first.", upload), filters(context, list), list.element);
+  fill(main, heading("Jobs", "Newest first.", upload), filters(context), list.element);
 }
 
-function filters({ me, signal }, list) {
-  const placeholder = me.rights.includes("read_content")
-    ? "File name, reference, job id or SHA-256"
-    : "Exact reference, job id or SHA-256";
-  const search = h("input", { type: "search", maxlength: 256, "aria-label": "Search", placeholder });
+function filters({ me, signal }) {
+  const search = searchBox(me);
   const options = Object.entries(STATES).map(([value, [label]]) => h("option", { value }, label));
-  const state = h("select", { "aria-label": "State" }, h("option", { value: "" }, "All states"), options);
-  const showAddress = () => {
-    search.value = address().state.search ?? "";
-    state.value = address().state.state ?? "";
-  };
-  const apply = (event) => {
+  const onchange = () => location.assign(addressWith({ state: state.value, after: null }));
+  const state = h("select", { "aria-label": "State", onchange }, h("option", { value: "" }, "All states"), options);
+  const showAddress = () => (state.value = address().state.state ?? "");
+  const onsubmit = (event) => {
     event.preventDefault();
-    const wanted = addressWith({ search: search.value.trim(), state: state.value, after: null });
-    if (wanted === location.hash) list.refresh();
-    else location.hash = wanted;
+    searchFor({ text: search.value });
   };
-  state.addEventListener("change", apply);
-  search.addEventListener("input", (event) => search.value || apply(event));
   onStateChange(signal, showAddress);
   showAddress();
-  return h("form.filters", { onsubmit: apply }, search, state, h("button", "Search"));
+  return h("form.filters", { onsubmit }, search, h("button", "Search"), state);
 }
 
 export function deadLettersPage(context) {
@@ -118,17 +102,14 @@ function jobList({ me, signal }, { find, columns, nothing, onDrawn, link = (job)
     const first = [h("a.name", { href: link(job) }, name), h("small.muted", under, h("bdi", details?.reference))];
     return [first, ...Object.values(columns).map((cell) => cell(job, name))];
   };
-  const draw = ({ jobs, next, searched_back_to, details }) => {
+  const draw = ({ jobs, next, details }) => {
     if (paging.leaveIfEmpty(jobs, next)) return null;
     onDrawn?.(jobs);
     const rows = jobs.map((job, at) => row(job, details[at]));
-    const partial =
-      searched_back_to && `Names were searched back to ${moment(searched_back_to)}. There are older jobs.`;
     return h(
       ".card.flush",
-      rows.length ? table(["Document", ...Object.keys(columns)], rows) : !partial && nothing(),
-      partial && h("p.card-head.muted", partial),
-      paging.links(next, partial ? "Search older jobs" : "Next"),
+      rows.length ? table(["Document", ...Object.keys(columns)], rows) : nothing(),
+      paging.links(next),
     );
   };
   return new LiveView({ signal, everyMs: 3000, load, draw });

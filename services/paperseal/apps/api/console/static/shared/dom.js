@@ -34,6 +34,7 @@ const ICONS = {
   queue: "M4 13h4l1.5 3h5L16 13h4M4 13l2.5-8h11L20 13v6H4z",
   jobs: "M7 3h7l5 5v13H7zM14 3v5h5M10 13h6M10 17h6",
   form: "M5 3h14v18H5zM8 7h3v3H8zM13.5 9H16M8 14h3v3H8zM13.5 16H16",
+  search: "M10.5 4a6.5 6.5 0 100 13 6.5 6.5 0 000-13zM15.5 15.5L20 20",
   upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
   alert: "M12 4l9 16H3zM12 10v4M12 17v.1",
   chart: "M4 4v16h16M8 15l4-5 3 3 5-6",
