@@ -178,7 +178,7 @@ class Postgres:
         return False
 
     def add_database(self):
-        """As docs/production.md says to. Its owner has its name; the other users add `_reader` and `_search` to that."""
+        """As docs/production.md says to. Its owner has its name, and the others add `_reader` and `_search`."""
         name = f"paperseal_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as db:
             for user in (name, f"{name}_reader", f"{name}_search"):

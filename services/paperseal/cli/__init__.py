@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from paperseal.cli import credentials, evidence, forms, jobs, loadtest, models, process, review, system, watch, webhooks
+from paperseal.cli import (
+    credentials,
+    evidence,
+    forms,
+    jobs,
+    loadtest,
+    models,
+    process,
+    review,
+    search,
+    system,
+    watch,
+    webhooks,
+)
 from paperseal.cli.output import say
 from paperseal.errors import UserError
 
@@ -15,7 +28,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (process, watch, system, jobs, review, forms, evidence, loadtest, webhooks, credentials, models):
+for module in (process, watch, system, jobs, search, review, forms, evidence, loadtest, webhooks, credentials, models):
     app.add_typer(module.commands)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from paperseal.infra.runtime.settings import Settings
 
 # A deployment that lasts for one command can do without the monitor. Its webhooks go out at the next `up`.
-PIPELINE = ("processing", "admission", "validation", "publication", "ledger", "projector", "api", "janitor")
+PIPELINE = ("processing", "admission", "validation", "publication", "ledger", "projector", "api", "janitor", "search")
 SERVICES = (*PIPELINE, "webhooks", "monitor")
 
 

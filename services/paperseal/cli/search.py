@@ -21,7 +21,8 @@ def _day(meaning: str) -> object:
 @commands.command()
 def search(
     words: Annotated[
-        list[str], typer.Argument(metavar="WORD...", help="""All on one page. "A phrase" in quotes; a beginning as okon*.""")
+        list[str],
+        typer.Argument(metavar="WORD...", help="""All on one page. "A phrase" in quotes; a beginning as okon*."""),
     ],
     form: Annotated[str | None, typer.Option(metavar="NAME", help="Only in copies of this form.")] = None,
     field: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this field's value.")] = None,

@@ -1,6 +1,5 @@
 """A typed client for the HTTP API. Every request is safe to repeat, so it repeats those that can succeed later."""
 
-from paperseal.client.search import SearchClient
 import re
 import ssl
 import tempfile
@@ -18,6 +17,7 @@ from paperseal.client.folders import unpack_bundle, write_draft
 from paperseal.client.forms import FormsClient
 from paperseal.client.paths import AnyPath, Files, as_paths, name_of
 from paperseal.client.responses import checked, parsed
+from paperseal.client.search import SearchClient
 from paperseal.core.lifecycle.job import State
 from paperseal.core.options import Options
 from paperseal.core.pages import Page

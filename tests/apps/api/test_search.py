@@ -82,7 +82,9 @@ def test_paging_gives_each_hit_once(school):
 def test_days_bound_a_search(school):
     today, day = school.client.status(school.jobs.split).submitted.astimezone().date(), timedelta(days=1)
     assert len(places(school.client, "lindqvist", since=today, until=today)) == 1
-    assert places(school.client, "lindqvist", since=today + day) == places(school.client, "ada", until=today - day) == []
+    assert (
+        places(school.client, "lindqvist", since=today + day) == places(school.client, "ada", until=today - day) == []
+    )
     assert places(school.client, "lindqvist", since=date(1990, 1, 1), until=datetime.now(UTC))
 
 

@@ -1,6 +1,5 @@
 """What the routes share: the api's connections, the caller, and the job in the address."""
 
-from paperseal.infra.search.index import Index
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
@@ -21,6 +20,7 @@ from paperseal.infra.kafka.sender import Sender
 from paperseal.infra.runtime.config_files import Watched, read_tokens
 from paperseal.infra.runtime.environment import load
 from paperseal.infra.runtime.service_context import ServiceContext
+from paperseal.infra.search.index import Index
 from paperseal.infra.storage.content import ContentStore
 from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.storage.requests import is_known

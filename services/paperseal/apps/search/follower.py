@@ -117,6 +117,8 @@ def _names(job: Job, content: JobContent) -> list[Entry]:
 
 def _pages(job: Job, content: JobContent) -> Iterator[Entry]:
     for index, files in sorted(job.outputs.items()):
-        stored = {file.form: content.get("outputs", file.sha256) for file in files if file.form in (Form.TEXT, Form.FIELDS)}
+        stored = {
+            file.form: content.get("outputs", file.sha256) for file in files if file.form in (Form.TEXT, Form.FIELDS)
+        }
         fields = FieldsFile.model_validate_json(stored[Form.FIELDS]) if Form.FIELDS in stored else None
         yield from page_entries(index + 1, stored[Form.TEXT].decode(errors="replace"), fields)

@@ -1,7 +1,7 @@
 """The index holds no word, and is sent no query: only tokens, which a tenant's secret makes of terms.
 
 A token begins with the token of its term's beginning, so the database can search for a beginning itself. A phrase is
-found by a token for each pair of neighbours. Tokens can collide, so each page that they find is read before it is a hit.
+found by a token for each pair of neighbours. Tokens can collide, so a page that they find is read before it is a hit.
 """
 
 from collections.abc import Iterable

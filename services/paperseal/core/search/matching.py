@@ -1,8 +1,8 @@
 """Where a text meets a query: the places to mark, and a snippet round them."""
 
-from itertools import groupby
 import re
 from dataclasses import dataclass
+from itertools import groupby
 
 from paperseal.core.pages import Box, Page, Word
 from paperseal.core.search.query import Demands, Phrase, Query

@@ -54,7 +54,9 @@ class Query:
     def misreadings(self) -> dict[str, set[str]]:
         """Of its names and other words. An id or a number is never taken for another."""
         words = {term for demand in self.exact for phrase in demand for term in phrase.terms if _is_name(term)}
-        return {word: _misreadings(word) for word in sorted(words, key=lambda each: (len(each), each))[:_MOST_NEAR_WORDS]}
+        return {
+            word: _misreadings(word) for word in sorted(words, key=lambda each: (len(each), each))[:_MOST_NEAR_WORDS]
+        }
 
 
 def parse(text: str) -> Query:

@@ -11,7 +11,8 @@ from paperseal.core.accents import without_accents
 from paperseal.core.search.dates import dates_in
 
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters are written without spaces, so each is a word of its own.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED += "\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 # Accents and vowel signs, and the unseen characters that do not end a word.
 _MARKS = "\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0971-\u0dff\u200c\u200d\u2060"
 _LETTER = rf"[^\W_{_UNSPACED}]"
@@ -33,7 +34,7 @@ def folded(word: str) -> str:
         return word.lower()
     plain = without_accents(unicodedata.normalize("NFKD", word)).casefold().translate(_PLAINER)
     kept = (each for each in plain if unicodedata.category(each)[0] in "LMN")
-    return "".join(str(unicodedata.decimal(each, each)) for each in kept)  # type: ignore[call-overload]
+    return "".join(str(unicodedata.decimal(each, each)) for each in kept)
 
 
 def is_unspaced(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""Pictures of published pages. The api parses no document, so it leaves a request in the store for the search service."""
+"""Pictures of published pages. The api parses no document, so it asks the search service, through the store."""
 
 from typing import NamedTuple, Self
 

@@ -1,4 +1,4 @@
-"""An entry is encrypted with a key of its job, so erasure and expiry make it unreadable before the index hears of them."""
+"""An entry is encrypted with a key of its job, so it is unreadable once that is destroyed."""
 
 import zlib
 

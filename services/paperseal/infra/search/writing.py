@@ -90,7 +90,9 @@ class Writing:
                 shared | {"id": at, "sealed": each.data, "tokens": zlib.compress(tokens.encode(), 1)}
                 for (at, tokens), each in zip(rows, some, strict=True)
             ]
-            self._db.execute(text(f"INSERT INTO entries_{shelf} VALUES (:id, :job, :names, :time, :sealed, :tokens)"), values)
+            self._db.execute(
+                text(f"INSERT INTO entries_{shelf} VALUES (:id, :job, :names, :time, :sealed, :tokens)"), values
+            )
             self._full_text.add(self._db, str(shelf), rows)
             self._full_text.add_words(self._db, str(shelf), _words(rows))
             number += len(some)
@@ -98,21 +100,31 @@ class Writing:
                 """UPDATE shelves SET next_id = :next,
                     earliest_ms = CASE WHEN earliest_ms > :time THEN :time ELSE earliest_ms END,
                     latest_ms = CASE WHEN latest_ms < :time THEN :time ELSE latest_ms END WHERE first_id = :first""",
-                next=number, time=time_ms, first=shelf.first_id,
+                next=number,
+                time=time_ms,
+                first=shelf.first_id,
             )
         self._run(
             "INSERT INTO parts VALUES (:job, :part, :tenant, :first, :next)",
-            job=job, part=part, tenant=tenant, first=first, next=number,
+            job=job,
+            part=part,
+            tenant=tenant,
+            first=first,
+            next=number,
         )
 
     def remove(self, job: str, part: Part) -> None:
         """Nothing finds the entries from now on. Their tokens remain until the shelf is scrubbed."""
-        gone = self._run("DELETE FROM parts WHERE job = :job AND part = :part RETURNING first_id, next_id", job=job, part=part)
+        gone = self._run(
+            "DELETE FROM parts WHERE job = :job AND part = :part RETURNING first_id, next_id", job=job, part=part
+        )
         for first, after in gone.all():
-            holders = """UPDATE shelves SET has_remains = TRUE WHERE first_id < :after AND next_id > :first AND :first < :after
-                RETURNING first_id, edition"""
+            holders = """UPDATE shelves SET has_remains = TRUE
+                WHERE first_id < :after AND next_id > :first AND :first < :after RETURNING first_id, edition"""
             for shelf in self._run(holders, first=first, after=after).all():
-                self._run(f"DELETE FROM entries_{Shelf(*shelf)} WHERE id >= :first AND id < :after", first=first, after=after)
+                self._run(
+                    f"DELETE FROM entries_{Shelf(*shelf)} WHERE id >= :first AND id < :after", first=first, after=after
+                )
 
     def forget(self, tenant: str) -> None:
         for job, part in self._run("SELECT job, part FROM parts WHERE tenant = :tenant", tenant=tenant).all():
@@ -129,7 +141,9 @@ class Writing:
         words: set[str] = set()
         self._full_text.create(self._db, str(new), self._rows(new, words))
         self._full_text.add_words(self._db, str(new), words)
-        self._run("UPDATE shelves SET edition = :edition, has_remains = FALSE WHERE first_id = :first_id", **new._asdict())
+        self._run(
+            "UPDATE shelves SET edition = :edition, has_remains = FALSE WHERE first_id = :first_id", **new._asdict()
+        )
         self._drop(old)
         return True
 
@@ -168,7 +182,7 @@ class Writing:
         for kind in ("words", "terms", "entries"):
             self._run(f"DROP TABLE {kind}_{shelf}")
 
-    def _run(self, statement: str, **values: object) -> CursorResult[Any]:
+    def _run(self, statement: str, **values: object) -> CursorResult[*tuple[Any, ...]]:
         return self._db.execute(text(statement), values)
 
 

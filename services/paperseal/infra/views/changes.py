@@ -26,5 +26,7 @@ def changes(db: Connection, tenant: str, start: int, end: int) -> list[Change]:
         .subquery()
     )
     first = func.min(stretch.c.tenant_seq)
-    query = select(first, jobs.c.job, jobs.c.state, jobs.c.settled).join_from(stretch, jobs, jobs.c.job == stretch.c.job)
+    query = select(first, jobs.c.job, jobs.c.state, jobs.c.settled).join_from(
+        stretch, jobs, jobs.c.job == stretch.c.job
+    )
     return [Change(*row) for row in db.execute(query.group_by(jobs.c.job).order_by(first))]

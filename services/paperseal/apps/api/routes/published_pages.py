@@ -1,8 +1,8 @@
 """One page of a published output: its words, its picture, and where a search's words are on it."""
 
-from collections.abc import Iterator
 import asyncio
 import time
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
@@ -67,6 +67,8 @@ def _open_page(api: Context, caller: Caller, job_id: str, output: int, page: int
         raise Problem(409, "not_published", f"The job is {job.state}. Outputs are visible only once it is published.")
     if output > len(job.plan.outputs) or page > sum(run.count for run in job.plan.outputs[output - 1].runs):
         raise Problem(404, "no_such_page", "The job has no such output or page. Its status lists them.")
-    chunks = stored(api, job, "outputs", next(each.sha256 for each in job.outputs[output - 1] if each.form is Form.WORDS))
+    chunks = stored(
+        api, job, "outputs", next(each.sha256 for each in job.outputs[output - 1] if each.form is Form.WORDS)
+    )
     record_access(api.objects, caller, job.id, f"output/{output}/page/{page}{what}")
     return chunks

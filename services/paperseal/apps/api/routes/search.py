@@ -1,9 +1,9 @@
-"""Search: for pages by their words, and for jobs by their names and ids. A query comes in a body, and is never logged."""
+"""Finds pages by their words, and jobs by their names and ids. A query comes in a body, and is never logged."""
 
-from datetime import UTC, datetime
 import asyncio
 import re
 import time
+from datetime import UTC, datetime
 from functools import partial
 
 from fastapi import APIRouter
