@@ -34,7 +34,9 @@ def test_a_flat_form_is_drawn_tried_saved_reviewed_and_exported(system, visit, t
     page.get_by_label("Pattern").fill("[A-Z ]+")
     for name, place in (("extra_time", PLACES[4]), ("large_print", PLACES[6])):
         sheet = page.locator(".sheet").bounding_box()
-        page.locator(".marks").click(position={"x": (place.box[0] + 6) * sheet["width"] / 612, "y": (place.box[1] + 6) * sheet["width"] / 612})
+        page.locator(".marks").click(
+            position={"x": (place.box[0] + 6) * sheet["width"] / 612, "y": (place.box[1] + 6) * sheet["width"] / 612}
+        )
         page.keyboard.type(name)
         page.get_by_label("Group", exact=True).fill("support")
     page.get_by_label("Try on a filled copy").set_input_files(filled)

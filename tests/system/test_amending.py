@@ -27,7 +27,10 @@ def events(client, status):
 
 def test_an_amendment_begins_as_its_parent_went_out_supersedes_it_and_outlives_it(system, tmp_path):
     sender, reviewer = people(system)
-    files = [small_scan(tmp_path / "scan.pdf", "Referral for speech therapy"), digital_pdf(tmp_path / "b.pdf", "B", "C")]
+    files = [
+        small_scan(tmp_path / "scan.pdf", "Referral for speech therapy"),
+        digital_pdf(tmp_path / "b.pdf", "B", "C"),
+    ]
     begun = sender.submit(files, Options(review=True), reference="CASE-7")
     with pytest.raises(ApiError, match="published"):
         sender.amend(sender.wait(begun).job_id)
@@ -45,7 +48,9 @@ def test_an_amendment_begins_as_its_parent_went_out_supersedes_it_and_outlives_i
     assert reviewer.review(waiting.job_id).plan == Arrangement(documents=[[0, 1]], left_out=[2])
     with pytest.raises(ApiError, match="someone else"):
         sender.approve(waiting.job_id, waiting.draft_sha256)
-    child = approved(reviewer, waiting, [Correction(page=0, word=2, text="speech")], Arrangement(documents=[[0], [1, 2]]))
+    child = approved(
+        reviewer, waiting, [Correction(page=0, word=2, text="speech")], Arrangement(documents=[[0], [1, 2]])
+    )
     assert "pages_read" not in {each["kind"] for each in events(sender, child)}
     assert events(sender, parent) == before
     assert [(each.job_id, each.superseded_by) for each in sender.jobs(reference="CASE-7", state="published")] == [

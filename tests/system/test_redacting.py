@@ -52,7 +52,19 @@ def test_a_copy_holds_the_name_in_no_text_pixel_object_or_digest(system, client,
     file = packet(tmp_path / f"{NAME}.pdf")
     parent = client.wait(client.submit([file], Options(skip_review=True, split="1-6"), reference=NAME))
     marks = Marks(phrases=[NAME.upper()])
-    assert [each.page for each in client.preview_redaction(parent.job_id, marks).found] == [1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6]
+    assert [each.page for each in client.preview_redaction(parent.job_id, marks).found] == [
+        1,
+        2,
+        2,
+        3,
+        3,
+        4,
+        4,
+        5,
+        5,
+        6,
+        6,
+    ]
     copy = client.wait(client.redact(parent.job_id, marks))
     assert (copy.state, client.redact(parent.job_id, marks).job_id) == ("published", copy.job_id)
     verified = client.download_verified(copy, out := tmp_path / "copy", system.settings.trust_file)
@@ -68,7 +80,9 @@ def test_a_copy_holds_the_name_in_no_text_pixel_object_or_digest(system, client,
     seen = list(map(tesseract, pictures))
     assert ["therapy" in each and "May" not in each and "konk" not in each for each in seen] == [True] * 6
     with pymupdf.open(out / "output-1.pdf") as pdf:
-        assert not (pdf.get_toc() or pdf.embfile_count() or pdf.metadata["title"] or pdf.is_form_pdf or pdf.has_annots())
+        assert not (
+            pdf.get_toc() or pdf.embfile_count() or pdf.metadata["title"] or pdf.is_form_pdf or pdf.has_annots()
+        )
         assert len({font[0] for page in pdf for font in page.get_fonts()}) == 1
 
     digests = [*parent.inputs, *(each.sha256 for each in parent.outputs[0].files), digest(NAME.encode())]

@@ -116,6 +116,8 @@ def test_the_command_brings_a_page_back_only_once_its_doubts_were_shown(system, 
     assert "Account [" in refused.stdout
     with pytest.raises(ApiError, match="comes back with doubts"):
         reviewer = system.client()
-        reviewer.approve(job["job_id"], reviewer.status(job["job_id"]).draft_sha256, plan=Arrangement(documents=[[0, 1]]))
+        reviewer.approve(
+            job["job_id"], reviewer.status(job["job_id"]).draft_sha256, plan=Arrangement(documents=[[0, 1]])
+        )
     assert system.cli(*bringing, "--checked", "2", "--out", tmp_path / "out").returncode == 0
     assert "speech therapy" in (tmp_path / "out/output-2.txt").read_text()

@@ -43,7 +43,9 @@ def test_an_amendment_reads_nothing_and_its_first_sender_cannot_approve_it():
 
 def plan_of(*pages, aside=()):
     outputs = [PlannedOutput(runs=[Run(input=0, first=page, count=1)]) for page in pages]
-    return Plan(outputs=outputs, set_aside=[SetAside(input=0, page=each, why="by_reviewer") for each in aside], blank=())
+    return Plan(
+        outputs=outputs, set_aside=[SetAside(input=0, page=each, why="by_reviewer") for each in aside], blank=()
+    )
 
 
 @pytest.mark.parametrize(
