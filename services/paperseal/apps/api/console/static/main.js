@@ -11,6 +11,7 @@ import { signInPage, whoIsSignedIn } from "./pages/sign-in.js";
 import { uploadPage } from "./pages/upload.js";
 import { uploads, uploadsBadge } from "./pages/upload-queue.js";
 import { webhooksPage } from "./pages/webhooks.js";
+import { redactPage } from "./redact/page.js";
 import { reviewPage } from "./review/page.js";
 import { actionButton } from "./shared/action.js";
 import { address } from "./shared/address.js";
@@ -26,6 +27,7 @@ import { listed } from "./shared/wording.js";
 const SECTIONS = [
   { path: "review", label: "Review", icon: "queue", right: "review", list: queuePage, item: reviewPage },
   { path: "jobs", label: "Jobs", icon: "jobs", right: "see_jobs", list: jobsPage, item: jobPage },
+  { path: "redact", label: "Redact", right: "redact", item: redactPage },
   { path: "search", label: "Search", icon: "search", right: "see_jobs", list: searchPage, item: hitPage },
   { path: "upload", label: "Upload", icon: "upload", right: "submit", list: uploadPage, badge: uploadsBadge },
   { path: "forms", label: "Forms", icon: "form", right: "see_jobs", list: formsPage, item: formPage, ids: FORM_NAME },
@@ -53,11 +55,22 @@ function show() {
   const section = SECTIONS.find((each) => each.path === name);
   if (!section && allowed.length) return location.replace(`#/${allowed[0].path}`);
   const main = h("main");
-  fill(app, h(".frame", sidebar(allowed, section), main));
+  fill(
+    app,
+    h(
+      ".frame",
+      sidebar(
+        allowed.filter((each) => each.list),
+        section,
+      ),
+      main,
+    ),
+  );
   document.title = section ? `${section.label} · paperseal` : "paperseal";
   scrollTo(0, 0);
   const refuse = (why) => fill(main, h(".card", empty("alert", "This page cannot be shown", why)));
   if (!allowed.includes(section)) return refuse("Your roles do not include this page.");
+  if (!id && !section.list) return refuse("There is no such page.");
   if (id && !(section.item && (section.ids ?? /^[0-9a-f]{32}$/).test(id))) return refuse("There is no such page.");
   (id ? section.item : section.list)({ main, me: owner, signal, id });
 }

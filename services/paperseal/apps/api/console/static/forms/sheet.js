@@ -1,9 +1,9 @@
 // A page of the blank, on which fields are drawn, chosen, moved and resized.
 
 import { moved, resized } from "../review/items.js";
-import { placed } from "../review/panes.js";
 import { linkTo } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
+import { placed, spotIn } from "../shared/drag-box.js";
 
 const rounded = (box) => box.map((share) => Number(share.toFixed(4)));
 
@@ -72,17 +72,12 @@ export class Sheet {
   #drag(start, onMove, onEnd = () => {}) {
     // A finger scrolls.
     if (start.pointerType === "touch" || start.button !== 0) return;
-    const [from, finished] = [this.#spot(start), new AbortController()];
+    const [from, finished] = [spotIn(this.#marks, start), new AbortController()];
     const onUp = (event) => {
       finished.abort();
-      onEnd(from, this.#spot(event));
+      onEnd(from, spotIn(this.#marks, event));
     };
-    addEventListener("pointermove", (event) => onMove(from, this.#spot(event)), { signal: finished.signal });
+    addEventListener("pointermove", (event) => onMove(from, spotIn(this.#marks, event)), { signal: finished.signal });
     addEventListener("pointerup", onUp, { signal: finished.signal });
-  }
-
-  #spot({ clientX, clientY }) {
-    const { left, top, width, height } = this.#marks.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
   }
 }

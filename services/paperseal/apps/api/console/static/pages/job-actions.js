@@ -1,12 +1,14 @@
 // What a person can ask of a job on its page.
 
-import { actionButton } from "../shared/action.js";
+import { actionButton, field, mistakeIn } from "../shared/action.js";
+import { post } from "../shared/api.js";
 import { confirmAction } from "../shared/dialog.js";
 import { h } from "../shared/dom.js";
 import { requestOf } from "../shared/job-requests.js";
 import { hasEnded, nameOf, shortId } from "../shared/jobs.js";
 import { facts } from "../shared/parts.js";
 import { moment } from "../shared/wording.js";
+import { KINDS } from "./job-family.js";
 
 const CANCEL = {
   verb: "cancel",
@@ -48,17 +50,47 @@ export function jobActions(job, details, me, refresh) {
       ["Job", shortId(job.job_id) + sent],
       ["Reference", details?.reference],
     ];
-    const body = facts([...named, ["It has not ended", stops], ...effects]);
-    const dialog = { title: `${title} ${name}?`, body, verb: label, tone: "destroy", action: ask(verb) };
+    const choice = verb === "erase" && childrenChoice(job);
+    const body = [facts([...named, ["It has not ended", stops], ...effects]), choice];
+    const action = (data) => {
+      if (choice && !data.get("children")) throw mistakeIn("children", "Say whether they are erased too.");
+      return requestOf(job, name, verb, choice ? { children: data.get("children") } : undefined).then(refresh);
+    };
+    const dialog = { title: `${title} ${name}?`, body, verb: label, tone: "destroy", action };
     return button(".danger", label, () => confirmAction(dialog));
   };
   const operates = may("operate") && !job.erased;
   const reviews = may("review") && job.state === "needs_review";
+  const isOut = job.state === "published" && !job.erased;
+  const isAmendable = isOut && !job.superseded_by && job.parent?.relation !== "redacts";
+  const amend = async () => {
+    location.hash = `#/jobs/${(await post(`${job.status_url}/amend`)).job_id}`;
+  };
   return [
+    may("amend") && isAmendable && !job.expired.length && button("", "Amend", amend),
+    may("redact") &&
+      isOut &&
+      !job.expired.includes("outputs") &&
+      h("a.button", { href: `#/redact/${job.job_id}` }, "Redact"),
     may("cancel") && !hasEnded(job) && grave(CANCEL),
     operates && !job.held && grave(ERASE),
     operates && (job.held ? grave(RELEASE) : button("", "Legal hold", ask("hold"))),
     operates && job.state === "dead_lettered" && button(".primary", "Replay", ask("replay")),
     reviews && h("a.button.primary", { href: `#/review/${job.job_id}` }, "Review"),
   ];
+}
+
+/** Null if nothing was made from the job. An erased child may have children of its own, so it is asked about too. */
+function childrenChoice({ children }) {
+  if (!children.length) return null;
+  const names = children.map(
+    (each) => `${KINDS[each.relation]} ${shortId(each.job_id)}${each.erased ? " (erased)" : ""}`,
+  );
+  const options = { "": "Choose…", erase: "Erase them too", keep: "Keep them" };
+  const select = h(
+    "select",
+    { name: "children" },
+    Object.entries(options).map(([value, label]) => h("option", { value }, label)),
+  );
+  return field("Jobs made from it", select, `${names.join(", ")}, and any that were made from those.`);
 }

@@ -9,6 +9,7 @@ import { LiveView } from "../shared/live.js";
 import { badge, card, facts, heading } from "../shared/parts.js";
 import { LEFT_OUT, count, moment, size, words } from "../shared/wording.js";
 import { jobActions } from "./job-actions.js";
+import { childrenCard, familyNotices } from "./job-family.js";
 import { timeSpent, timeline } from "./job-history.js";
 
 const FORMS = {
@@ -25,7 +26,8 @@ export function jobPage({ main, me, signal, id }) {
   let latest = null;
   const load = async () => {
     const job = await get(path, signal);
-    if (job.events === latest?.job.events) return latest;
+    if (JSON.stringify([job.events, job.children]) === JSON.stringify([latest?.job.events, latest?.job.children]))
+      return latest;
     const mayRead = me.rights.includes("read_content") && !job.erased && !job.expired.includes("results");
     const [details, events, explanation, review] = await Promise.all([
       detailsOf(job, me),
@@ -46,10 +48,11 @@ export function jobPage({ main, me, signal, id }) {
       timeSpent(explanation),
       timeline(events),
     ];
-    const right = [about(job, details, review), job.events > 0 && evidence(job)];
+    const right = [about(job, details, review), childrenCard(job), job.events > 0 && evidence(job, me)];
     return [
       heading(title, h("code", id), actions),
       outcome(job, review),
+      familyNotices(job),
       concernList(review?.concerns),
       h(".columns", h(".stack", left), h(".stack", right)),
     ];
@@ -131,7 +134,7 @@ function about(job, details, review) {
   return card("Details", facts(entries));
 }
 
-function evidence(job) {
+function evidence(job, me) {
   const code = (sha256) => sha256 && h("code.block", sha256);
   const digests = facts([
     [job.inputs.length > 1 ? "Inputs' SHA-256" : "Input's SHA-256", job.inputs.map(code)],
@@ -139,6 +142,21 @@ function evidence(job) {
     ["Signed manifest", code(job.manifest_sha256)],
   ]);
   const bundle = download(`${job.status_url}/bundle`, "Evidence bundle", count(job.events, "signed event"));
-  const how = job.manifest_sha256 && h("p.muted", "Check it offline with ", h("code", "paperseal verify"), ".");
-  return card("Evidence", digests, h("ul.rows", bundle), how);
+  if (!job.manifest_sha256) return card("Evidence", digests, h("ul.rows", bundle));
+  const hasInputs = job.pages > 0 && job.parent?.relation !== "redacts" && !job.erased;
+  const mayHaveInputs = hasInputs && me.rights.includes("read_content") && !job.expired.includes("originals");
+  const rows = [
+    download(`${job.status_url}/report`, "Report", "What happened, in plain words, to print"),
+    bundle,
+    mayHaveInputs &&
+      download(`${job.status_url}/bundle?inputs=true`, "Bundle with the inputs", "Also what came in, with its names"),
+  ];
+  const how = h(
+    "p.muted",
+    "Check a bundle offline with ",
+    h("code", "paperseal verify BUNDLE --trust trust.json"),
+    ". Ask whoever runs paperseal for that file of public keys, and get it by another way than the bundle. ",
+    "On a local deployment it is in the home folder.",
+  );
+  return card("Evidence", digests, h("ul.rows", rows), how);
 }

@@ -60,8 +60,10 @@ export function searchPage({ main, me, signal }) {
       off && h("p.notice.plain", off),
       behind > 0 && h("p.notice.warn", "The index is still catching up, so some documents may be missing here."),
       nothing && h(".card", empty("search", "Nothing found", "All the words must be on one page. Try fewer of them.")),
-      (jobs.length > 0 || jobLinks) && h(".card.flush", table(["Job", "State", "Submitted"], jobs.map(jobRow)), jobLinks),
-      (hits.length > 0 || hitLinks) && h(".card.flush", table(["Page", "Text", "Submitted"], hits.map(hitRow)), hitLinks),
+      (jobs.length > 0 || jobLinks) &&
+        h(".card.flush", table(["Job", "State", "Submitted"], jobs.map(jobRow)), jobLinks),
+      (hits.length > 0 || hitLinks) &&
+        h(".card.flush", table(["Page", "Text", "Submitted"], hits.map(hitRow)), hitLinks),
     );
   };
   const view = new LiveView({ signal, everyMs: REPEAT_MS, load, draw });
@@ -96,17 +98,25 @@ async function withName(item, job, me) {
   return { ...item, name: nameOf(job, details), reference: details?.reference };
 }
 
-const under = (item) => h("small.muted", h("code", shortId(item.job_id)), item.reference && [" · ", h("bdi", item.reference)]);
+const under = (item) =>
+  h("small.muted", h("code", shortId(item.job_id)), item.reference && [" · ", h("bdi", item.reference)]);
 
 function jobRow(job) {
-  return [[h("a.name", { href: `#/jobs/${job.job_id}` }, job.name), under(job)], stateBadge(job), relative(job.submitted)];
+  return [
+    [h("a.name", { href: `#/jobs/${job.job_id}` }, job.name), under(job)],
+    stateBadge(job),
+    relative(job.submitted),
+  ];
 }
 
 function hitRow(hit) {
   const href = withQuery(`#/search/${hit.job_id}`, { output: hit.output, page: hit.page });
   const place = hit.output > 1 ? `Document ${hit.output}, page ${hit.page}` : `Page ${hit.page}`;
   const source = { text: place, field: `${place}, in ${hit.field}`, name: "In its name or reference" }[hit.found_in];
-  const text = [h("p.snippet", { dir: "auto" }, marked(hit)), h("small.muted", source, " ", !hit.exact && badge("Near", "warn"))];
+  const text = [
+    h("p.snippet", { dir: "auto" }, marked(hit)),
+    h("small.muted", source, " ", !hit.exact && badge("Near", "warn")),
+  ];
   return [[h("a.name", { href }, hit.name), under(hit)], text, relative(hit.submitted)];
 }
 
@@ -146,7 +156,10 @@ function filters(signal) {
   for (const select of [forms, fields]) offer(select, [asked[select.name]].filter(Boolean));
   get("/v1/forms", signal).then(
     (list) => {
-      offer(forms, list.forms.map((each) => each.name));
+      offer(
+        forms,
+        list.forms.map((each) => each.name),
+      );
       return offerFields();
     },
     () => {},

@@ -33,7 +33,9 @@ export function redactPage({ main, me, signal, id }) {
 async function fieldNamesOf(job, signal) {
   const files = job.outputs.flatMap((output) => output.files).filter((file) => file.form === "fields");
   const byForms = new Map(files.map((file) => [JSON.stringify(file.forms.map((each) => each.version)), file]));
-  const read = await Promise.all([...byForms.values()].map(({ name }) => get(`${job.status_url}/outputs/${name}`, signal)));
+  const read = await Promise.all(
+    [...byForms.values()].map(({ name }) => get(`${job.status_url}/outputs/${name}`, signal)),
+  );
   return [...new Set(read.flatMap(({ forms }) => forms.flatMap(({ fields }) => Object.keys(fields))))];
 }
 
@@ -94,7 +96,10 @@ function fieldPicker(marking, names) {
     if (!marking.has("fields", target.value)) marking.toggle("fields", target.value);
     target.selectedIndex = 0;
   };
-  const options = [h("option", { hidden: true }, "Remove a field…"), names.map((value) => h("option", { value }, value))];
+  const options = [
+    h("option", { hidden: true }, "Remove a field…"),
+    names.map((value) => h("option", { value }, value)),
+  ];
   return names.length > 0 && h("select", { "aria-label": "Field to remove", onchange }, options);
 }
 
@@ -114,7 +119,10 @@ function findings(marking, place) {
   const link = (each) => h("button.quiet", { onclick: () => marking.show(each) }, place(each));
   const row = (each) => {
     const { output, page, word, text, spared } = each;
-    const toggle = { onclick: () => marking.toggle("spared", { output, page, word }), "data-lock": `${output} ${page} ${word}` };
+    const toggle = {
+      onclick: () => marking.toggle("spared", { output, page, word }),
+      "data-lock": `${output} ${page} ${word}`,
+    };
     return h(
       `li.${spared ? "stays" : ""}`,
       link(each),
@@ -126,7 +134,8 @@ function findings(marking, place) {
   };
   const unread = [...new Map(marking.findings.unread.map((each) => [place(each), each])).values()];
   return [
-    unread.length > 0 && h("p.notice.warn", "Some ink gave no text, so no phrase is found in it. Look at: ", unread.map(link)),
+    unread.length > 0 &&
+      h("p.notice.warn", "Some ink gave no text, so no phrase is found in it. Look at: ", unread.map(link)),
     h("h2", { role: "status" }, isCurrent ? `${count(going.length, "place")} to remove` : "Looking…"),
     h("ul.rows.matches", marking.findings.found.map(row)),
   ];
@@ -138,7 +147,8 @@ function askToRedact({ job, marks, going, findings }, name, me) {
   const body = [
     h("p", `A copy will be published with ${count(going.length, "place")} blacked out on ${count(pages, "page")}.`),
     spared > 0 && h("p.notice.warn", `You let ${spared} of the matches stay.`),
-    findings.unread.length > 0 && h("p.notice.warn", `Ink that gave no text stays in ${count(findings.unread.length, "place")}.`),
+    findings.unread.length > 0 &&
+      h("p.notice.warn", `Ink that gave no text stays in ${count(findings.unread.length, "place")}.`),
     h("p", "Its signed manifest will name ", h("strong", me.subject), " as having redacted it."),
   ];
   const action = async () => {

@@ -36,7 +36,10 @@ export class Sheet {
       const [page] = await Promise.all([get(path, signal), picture.decode()]);
       if (this.#wanted !== shown) return;
       this.#words = page.words;
-      fill(this.element, h(".sheet", { style: { aspectRatio: `${page.width} / ${page.height}` } }, picture, this.#layer));
+      fill(
+        this.element,
+        h(".sheet", { style: { aspectRatio: `${page.width} / ${page.height}` } }, picture, this.#layer),
+      );
       this.#draw();
     } catch {
       const again = h("button", { onclick: () => this.#load() }, "Try again");

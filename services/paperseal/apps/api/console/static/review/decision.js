@@ -3,14 +3,22 @@
 import { field, mistakeIn } from "../shared/action.js";
 import { confirmAction } from "../shared/dialog.js";
 import { h } from "../shared/dom.js";
+import { toast } from "../shared/parts.js";
 import { count, listed } from "../shared/wording.js";
 import { fieldChange } from "./field-items.js";
+import { isSame, planInWords } from "./plan-changes.js";
 
 export async function askToApprove(editor, { name, me, signal, decide }) {
-  const { review, work, doubts } = editor;
+  const { review, work } = editor;
   await work.catchUp();
   if (signal.aborted) return;
-  const { corrections } = work;
+  const { corrections, doubts, plan, broughtBack } = editor;
+  const unchecked = doubts.find((each) => broughtBack.includes(each.page) && !work.hasSeen(each));
+  if (unchecked) {
+    toast(`You brought page ${unchecked.page + 1} back. Look at its doubts before you approve.`, "bad");
+    return editor.open(unchecked.page, () => unchecked);
+  }
+  const isArranged = !isSame(plan, review.plan);
   const unseen = doubts.filter((each) => !work.hasSeen(each)).length;
   const unopened = review.pages.filter((_, page) => !work.hasSeen({ page })).length;
   const left = [unseen && count(unseen, "doubtful place"), unopened && count(unopened, "page")].filter(Boolean);
@@ -29,12 +37,18 @@ export async function askToApprove(editor, { name, me, signal, decide }) {
       `It will be published with ${corrections.length ? count(corrections.length, "correction") : "no corrections"}.`,
     ),
     corrections.length > 0 && h("ul.corrections", corrections.map(typed)),
+    isArranged &&
+      h(
+        "ul.corrections",
+        planInWords(plan).map((line) => h("li", line)),
+      ),
     leftOut > 0 && h("p", `${count(leftOut, "page")} will be left out.`),
     h("p", "Its signed manifest will name ", h("strong", me.subject), " as the reviewer of this draft:"),
     h("code.block", review.draft_sha256),
     left.length > 0 && h("p.notice.warn", `You have not yet looked at ${listed(left)}.`),
   ];
-  const action = () => decide("approve", { draft_sha256: review.draft_sha256, corrections });
+  const changes = { corrections, ...(isArranged && { plan: { ...plan, checked: broughtBack } }) };
+  const action = () => decide("approve", { draft_sha256: review.draft_sha256, ...changes });
   confirmAction({ title: `Approve ${name}?`, body, verb: "Approve and publish", action });
 }
 

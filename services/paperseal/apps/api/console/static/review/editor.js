@@ -9,7 +9,8 @@ const STEP = 0.01;
 
 /**
  * Fires "chosen" when the input must show another text, "change" when the page must be drawn,
- * "finished" when there is no doubt left to go to, and "saved" after each attempt to save.
+ * "finished" when there is no doubt left to go to, "arranged" when the plan has changed,
+ * and "saved" after each attempt to save.
  */
 export class Editor extends EventTarget {
   position = null;
@@ -24,17 +25,42 @@ export class Editor extends EventTarget {
   #history = new History();
   #pagesShown = new Map();
   #failure = null;
+  // For each page, why the draft leaves it out, if it does.
+  #drafted;
 
   constructor(review, work, pages) {
     super();
     Object.assign(this, { review, work, pages });
-    this.doubts = review.pages.flatMap((summary, page) => doubtsOn(page, summary));
+    this.#drafted = review.pages.map(({ set_aside }) => set_aside);
+    this.#followPlan();
     work.onChange = () => this.dispatchEvent(new Event("saved"));
     work.onChangedElsewhere = () => this.page && this.#followOtherTab();
   }
 
   get item() {
     return this.#place && this.items.find((each) => keyOf(each.place) === keyOf(this.#place));
+  }
+
+  get plan() {
+    return this.work.plan ?? this.review.plan;
+  }
+
+  /** Those on pages that go out. The others are kept, in case their pages come back. */
+  get corrections() {
+    return this.work.corrections.filter((each) => this.review.pages[each.page].output != null);
+  }
+
+  /** The pages that the draft leaves out and the reviewer has brought back. */
+  get broughtBack() {
+    return this.plan.documents.flat().filter((page) => this.#drafted[page]);
+  }
+
+  arrange(plan) {
+    if (this.deciding) return;
+    this.work.arrange(plan);
+    this.#followPlan();
+    this.#layOut();
+    this.#announce("arranged", "change");
   }
 
   get summary() {
@@ -199,9 +225,20 @@ export class Editor extends EventTarget {
   /** The input is left alone unless its own word has changed, because the reviewer may be typing in it. */
   #followOtherTab() {
     const typed = this.item?.typed;
+    this.#followPlan();
+    this.#announce("arranged");
     this.#layOut();
     if (this.item?.typed !== typed) this.#announce("chosen");
     this.#announce("change");
+  }
+
+  #followPlan() {
+    const outputs = new Map(this.plan.documents.flatMap((pages, at) => pages.map((page) => [page, at + 1])));
+    for (const [page, summary] of this.review.pages.entries()) {
+      summary.output = outputs.get(page) ?? null;
+      summary.set_aside = summary.output ? null : (this.#drafted[page] ?? "by_reviewer");
+    }
+    this.doubts = this.review.pages.flatMap((summary, page) => doubtsOn(page, summary));
   }
 
   #reshape(box) {

@@ -64,7 +64,8 @@ function overtaken(job, name, { corrections }) {
 }
 
 /** An approval from another tab, or one whose answer was lost, can lack what was typed here since. */
-async function reportUnused(job, name, { corrections }) {
+async function reportUnused(job, name, work) {
+  const corrections = work.corrections.filter((each) => !work.plan?.left_out.includes(each.page));
   const approved = corrections.length > 0 && (await get(`${job.status_url}/review`).catch(() => null));
   if (!approved) return;
   const texts = new Map(approved.corrections.map((each) => [keyOf(each), each.text]));
@@ -73,7 +74,12 @@ async function reportUnused(job, name, { corrections }) {
 }
 
 function reviewScreen(job, { editor, details, name }, { me, signal, decide }) {
-  const own = job.submitter === me.subject;
+  // An amendment is its opener's to approve, but never that of whoever first sent the documents.
+  const own = (job.parent?.submitter ?? job.submitter) === me.subject;
+  const facts = h("span.badges");
+  const showFacts = () => fill(facts, about(job, details, editor));
+  editor.addEventListener("arranged", showFacts);
+  showFacts();
   const button = (selector, label, keys, ask) =>
     actionButton(selector, [label, keycap(keys)], () => ask(editor, { name, me, signal, decide }), {
       lock: job.job_id,
@@ -83,7 +89,7 @@ function reviewScreen(job, { editor, details, name }, { me, signal, decide }) {
   const shortcuts = { enter: () => approve.click(), "shift+enter": () => reject.click() };
   const screen = h(
     ".review-screen",
-    heading([h("span", name), about(job, details, editor.review)], why(job), reject, approve),
+    heading([h("span", name), facts], why(job), reject, approve),
     own && h("p.notice.warn", "You submitted this job, so someone else must approve it."),
     concernList(editor.review.concerns, (page) => editor.open(page)),
     workbench(editor, { fileNames: details?.file_names ?? [], shortcuts, signal }),
@@ -96,13 +102,15 @@ function reviewScreen(job, { editor, details, name }, { me, signal, decide }) {
 
 const why = (job) => [badge(words(job.reason), "warn"), " ", job.message];
 
-function about({ options, outputs }, details, { pages }) {
+function about({ options }, details, { plan }) {
+  const outputs = plan.documents;
   const expected = options.expected_documents;
   const found = `${count(outputs.length, "document")} found${expected ? `, ${expected} expected` : ""}`;
-  const leftOut = pages.filter((each) => each.output == null).length;
+  const leftOut = plan.left_out.length;
   return [
     details?.reference && badge(["Reference: ", h("bdi", details.reference)], "plain"),
-    (expected || options.split) && badge(found, expected && expected !== outputs.length ? "bad" : "plain"),
+    (expected || options.split || outputs.length > 1) &&
+      badge(found, expected && expected !== outputs.length ? "bad" : "plain"),
     leftOut > 0 && badge(`${count(leftOut, "page")} left out`, "warn"),
   ];
 }

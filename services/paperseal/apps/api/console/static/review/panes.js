@@ -1,15 +1,8 @@
 // The scan and its text side by side, and the close-up of the chosen word.
 
 import { fill, h } from "../shared/dom.js";
+import { dragBox, placed, spotIn } from "../shared/drag-box.js";
 import { empty } from "../shared/parts.js";
-
-const percent = (share) => `${share * 100}%`;
-export const placed = ([left, top, right, bottom]) => ({
-  left: percent(left),
-  top: percent(top),
-  width: percent(right - left),
-  height: percent(bottom - top),
-});
 
 export class Panes {
   scan = h(".pane.scan");
@@ -17,7 +10,6 @@ export class Panes {
   closeUp = h("canvas.close-up", { width: 720, height: 128, "aria-hidden": "true" });
   #editor;
   #page = null;
-  #sheet = null;
   #marks = h(".marks");
   #chosen = [];
   #dragged = false;
@@ -27,7 +19,7 @@ export class Panes {
     editor.addEventListener("change", () => editor.page && this.#draw());
     this.#marks.addEventListener("pointerdown", (event) => this.#drag(event));
     this.#marks.addEventListener("click", (event) => {
-      if (event.target === this.#marks && !this.#dragged) editor.point(this.#spot(event));
+      if (event.target === this.#marks && !this.#dragged) editor.point(spotIn(this.#marks, event));
     });
   }
 
@@ -74,37 +66,16 @@ export class Panes {
       ? [page.picture, this.#marks]
       : [this.#marks, empty("alert", "No picture of this page", why)];
     this.#page = page;
-    this.#sheet = h(".sheet", { style: shape }, content);
-    fill(this.scan, this.#sheet);
+    fill(this.scan, h(".sheet", { style: shape }, content));
     this.scan.scrollTop = this.text.scrollTop = 0;
-  }
-
-  #spot({ clientX, clientY }) {
-    const { left, top, width, height } = this.#sheet.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
   }
 
   #drag(start) {
     this.#dragged = false;
-    // A finger scrolls.
-    if (start.pointerType === "touch" || start.button !== 0) return;
-    const [x0, y0] = this.#spot(start);
-    const boxTo = ([x, y]) => [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)];
-    const outline = h(".mark.chosen.outline");
-    const finished = new AbortController();
-    const onMove = (event) => {
-      Object.assign(outline.style, placed(boxTo(this.#spot(event))));
-      this.#marks.append(outline);
-    };
-    const onUp = (event) => {
-      finished.abort();
-      outline.remove();
-      const box = boxTo(this.#spot(event));
-      this.#dragged = box[2] - box[0] > 0.015 && box[3] - box[1] > 0.006;
-      if (this.#dragged) this.#editor.addText(box);
-    };
-    addEventListener("pointermove", onMove, { signal: finished.signal });
-    addEventListener("pointerup", onUp, { signal: finished.signal });
+    dragBox(this.#marks, start, (box) => {
+      this.#dragged = true;
+      this.#editor.addText(box);
+    });
   }
 }
 

@@ -82,7 +82,11 @@ class PlanDialog {
     const { documents, left_out } = this.#editor.plan;
     const inOrder = [...documents.flat(), ...left_out];
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-    const name = step ? shiftKey && `⇧ ${step < 0 ? "←" : "→"}` : /^(Delete|Backspace)$/.test(key) ? "Del" : key.toUpperCase();
+    const name = step
+      ? shiftKey && `⇧ ${step < 0 ? "←" : "→"}`
+      : /^(Delete|Backspace)$/.test(key)
+        ? "Del"
+        : key.toUpperCase();
     if (ctrlKey || metaKey) {
       if (name !== "Z") return;
       this.#undo();
@@ -124,7 +128,8 @@ class PlanDialog {
     const ondrop = (event) => {
       event.preventDefault();
       const before = event.target.closest(".thumb")?.dataset.page;
-      if (event.dataTransfer.types.includes("application/x-page")) this.#apply(dropped(this.#chosen, before && +before));
+      if (event.dataTransfer.types.includes("application/x-page"))
+        this.#apply(dropped(this.#chosen, before && +before));
     };
     const attributes = { "aria-label": title, ondragover: (event) => event.preventDefault(), ondrop };
     const thumbnails = pages.map((page) => this.#thumbnail(page));

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../shared/dom.js";
 import { keycap } from "../shared/parts.js";
-import { LEFT_OUT } from "../shared/wording.js";
+import { DOUBTS, LEFT_OUT } from "../shared/wording.js";
 import { fieldValueInWords, nextFieldValue } from "./field-items.js";
 
 export function wordBox(editor) {
@@ -48,8 +48,9 @@ function describe({ awaited, deciding, summary, item, items, editable, placing }
   }
   if (item.place.word != null) {
     const second = item.alternative && item.doubtful && [", or else ", h("q", item.alternative)];
+    const why = item.doubtful && item.doubt in DOUBTS && ` ${DOUBTS[item.doubt]}`;
     const removed = item.typed === "" && " It will be removed.";
-    return ["Read as ", h("q", item.text), second, `, confidence ${item.confidence}.`, removed];
+    return ["Read as ", h("q", item.text), second, `, confidence ${item.confidence}.`, why, removed];
   }
   const previous = items.slice(0, items.indexOf(item)).findLast((each) => each.typed ?? each.text);
   const after = previous && [previous.line === item.line ? "after " : "on a new line after "];

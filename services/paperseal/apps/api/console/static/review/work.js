@@ -25,6 +25,8 @@ export class Work {
   onChange = () => {};
   onChangedElsewhere = () => {};
   place = null;
+  // Which pages make which document, once the reviewer has changed that.
+  plan = null;
   // A reason for rejection that was begun. It stays in this tab.
   reason = "";
   #corrections = new Map();
@@ -32,6 +34,7 @@ export class Work {
   // What the server has not confirmed: by key, each change to a correction and each place that was seen.
   #unsavedTexts = new Map();
   #unsavedSights = new Map();
+  #unsavedPlan = null;
   #due = false;
   #awaitingSave = [];
   #saving = false;
@@ -59,7 +62,7 @@ export class Work {
   }
 
   get hasUnsavedText() {
-    return this.#unsavedTexts.size > 0;
+    return this.#unsavedTexts.size > 0 || this.#unsavedPlan != null;
   }
 
   textAt = (place) => this.#corrections.get(keyOf(place))?.text ?? null;
@@ -70,6 +73,11 @@ export class Work {
     const change = { ...place, text };
     this.#apply(change);
     this.#unsavedTexts.set(keyOf(place), change);
+    this.save();
+  }
+
+  arrange(plan) {
+    this.plan = this.#unsavedPlan = plan;
     this.save();
   }
 
@@ -115,8 +123,10 @@ export class Work {
 
   async #send() {
     const sent = [this.#unsavedTexts, this.#unsavedSights].map((unsaved) => [unsaved, new Map(unsaved)]);
+    const plan = this.#unsavedPlan;
     try {
       const { answer } = await this.#patch();
+      if (this.#unsavedPlan === plan) this.#unsavedPlan = null;
       for (const [unsaved, then] of sent) {
         for (const [key, change] of then) if (unsaved.get(key) === change) unsaved.delete(key);
       }
@@ -135,14 +145,21 @@ export class Work {
       withdrawn: changes.filter((each) => each.text == null).map(({ text, ...place }) => place),
       seen: [...this.#unsavedSights.values()],
       place: this.place,
+      plan: this.#unsavedPlan,
     };
     return call("PATCH", this.path, { body, ...options });
   }
 
-  /** Takes the server's version, with the unsaved changes on top. Says whether any correction differs for it. */
-  #adopt({ corrections, seen }) {
-    const texts = () => JSON.stringify(this.corrections.map((each) => [keyOf(each), each.text]));
+  /** Takes the server's version, with the unsaved changes on top. Says whether the plan or a correction differs for it. */
+  #adopt({ corrections, seen, plan }) {
+    const texts = () =>
+      JSON.stringify([
+        this.corrections.map((each) => [keyOf(each), each.text]),
+        this.plan?.documents,
+        this.plan?.turns,
+      ]);
     const before = texts();
+    this.plan = this.#unsavedPlan ?? plan ?? null;
     this.#corrections = new Map(corrections.map((each) => [keyOf(each), each]));
     for (const change of this.#unsavedTexts.values()) this.#apply(change);
     for (const place of seen) this.#seen.add(keyOf(place));

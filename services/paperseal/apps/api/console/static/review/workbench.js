@@ -7,6 +7,7 @@ import { LEFT_OUT, count } from "../shared/wording.js";
 import { FieldList } from "./fields.js";
 import { LEGEND, onKey } from "./keys.js";
 import { Panes } from "./panes.js";
+import { showPlan } from "./plan.js";
 import { wordBox } from "./word-box.js";
 
 /** `shortcuts` are further commands for keys that are pressed with Ctrl. */
@@ -22,6 +23,7 @@ export function workbench(editor, { fileNames, shortcuts, signal }) {
     m: () => editor.addText(),
     o: () => editor.replaceWith(editor.otherReading),
     b: () => panes.toggleZoom(),
+    g: () => showPlan(editor),
     ...shortcuts,
   };
   addEventListener("keydown", (event) => onKey(event, { editor, input, withCtrl }), { signal });
@@ -46,6 +48,8 @@ function toolbar(editor, fileNames, withCtrl) {
   const [previous, next] = [turn("previous", "Previous page", -1), turn("next", "Next page", 1)];
   const onchange = () => editor.open(Number(picker.value));
   const picker = h("select", { "aria-label": "Page", onchange }, pageOptions(pages, fileNames));
+  editor.addEventListener("arranged", () => fill(picker, pageOptions(pages, fileNames)));
+  const arrange = h("button", { onclick: withCtrl.g }, "Pages", keycap("Ctrl G"));
   const progress = h("span.progress-note");
   const original = h("a.button.quiet", { download: "" }, icon("download"), "Original");
   const add = h("button", { onclick: withCtrl.m }, "Add missed text", keycap("Ctrl M"));
@@ -62,7 +66,12 @@ function toolbar(editor, fileNames, withCtrl) {
     original.href = linkTo(`/v1/jobs/${job_id}/inputs/${editor.summary.input}`);
     showProgress();
   });
-  return h(".toolbar", h(".actions.paging", previous, picker, next), progress, h(".actions", undo, original, add));
+  return h(
+    ".toolbar",
+    h(".actions.paging", previous, picker, next),
+    progress,
+    h(".actions", undo, original, arrange, add),
+  );
 }
 
 function pageOptions(pages, fileNames) {

@@ -31,7 +31,7 @@ export function actAs(me) {
 }
 
 /** An address for a link or a picture, which cannot carry the identity in a header. */
-export const linkTo = (path) => `${path}?identity=${identity}`;
+export const linkTo = (path) => `${path}${path.includes("?") ? "&" : "?"}identity=${identity}`;
 
 /** The time by the server's clock, which stamped everything that is shown. */
 export const now = () => Date.now() + clockOffsetMs;

@@ -2,18 +2,13 @@
 
 import { linkTo } from "./api.js";
 import { fill, h } from "./dom.js";
+import { placed } from "./drag-box.js";
 
 export const pagePath = (jobId, output, page) => `/v1/jobs/${jobId}/outputs/${output}/pages/${page}`;
 
-const percent = (fraction) => `${100 * fraction}%`;
-
 /** `boxes` are left, top, right and bottom, as fractions of the page. The first is scrolled into view. */
 export function publishedPage(jobId, output, page, boxes) {
-  const marks = boxes.map(([left, top, right, bottom]) =>
-    h("mark", {
-      style: { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) },
-    }),
-  );
+  const marks = boxes.map((box) => h("mark", { style: placed(box) }));
   const onload = () => {
     fill(sheet, picture, marks);
     marks[0]?.scrollIntoView({ block: "center" });

@@ -8,7 +8,23 @@ export const count = (number, noun) => `${number.toLocaleString()} ${noun}${numb
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 export const listed = (names) => new Intl.ListFormat("en").format(names);
 
-export const LEFT_OUT = { blank: "blank", separator: "a separator sheet", not_in_split: "not in the split" };
+export const LEFT_OUT = {
+  blank: "blank",
+  separator: "a separator sheet",
+  not_in_split: "not in the split",
+  by_reviewer: "by the reviewer",
+};
+
+export const DOUBTS = {
+  weak: "It is hard to read.",
+  handwriting: "It looks handwritten.",
+  lookalike: "It has a character that could be a letter or a digit.",
+  marks: "The page shows a letter, point or accent that the reading lacks.",
+  struck: "A line runs through it.",
+  unit: "It may be a misread unit.",
+  box: "The box holds no plain tick.",
+  file_text: "The file's own text differs from what the page shows.",
+};
 
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
