@@ -28,5 +28,5 @@ def disk_that_fills():
 
 if sys.orig_argv[-1] == "up":
     disk_that_fills()
-elif sys.orig_argv[-2:] == ["run", "projector"]:
+elif "forkserver" in sys.orig_argv[-1]:
     stalled_projector()

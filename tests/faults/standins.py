@@ -151,17 +151,23 @@ def failing_worker(stage):
     before(Runner, "_attempt", on_task)
 
 
+def failing_service(name, _settings):
+    failing_store()
+    if name == "ledger":
+        failing_ledger()
+    if name == "projector":
+        hanging_archive()
+    if name == "processing":
+        faults_for_the_engine()
+    if name == "validation":
+        failing_validation()
+    if name in ("admission", "processing", "publication"):
+        failing_worker(name)
+
+
 if "paperseal.apps.processing.child" in sys.orig_argv:
     failing_engine()
-elif sys.orig_argv[-2:-1] == ["run"]:
-    failing_store()
-    if sys.orig_argv[-1] == "ledger":
-        failing_ledger()
-    if sys.orig_argv[-1] == "projector":
-        hanging_archive()
-    if sys.orig_argv[-1] == "processing":
-        faults_for_the_engine()
-    if sys.orig_argv[-1] == "validation":
-        failing_validation()
-    if sys.orig_argv[-1] in ("admission", "processing", "publication"):
-        failing_worker(sys.orig_argv[-1])
+elif sys.orig_argv[-2:-1] == ["run"] or "forkserver" in sys.orig_argv[-1]:
+    from paperseal.apps import launch
+
+    before(launch, "run_service", failing_service)
