@@ -1,17 +1,20 @@
-"""Verifies one job's folder with nothing of paperseal's: python verify_standalone.py DIR TRUST_FILE
+"""Verifies one job's folder with nothing of paperseal's: python verify_standalone.py DIR TRUST_FILE [WITNESSES_FILE]
 
 It follows docs/evidence.md, needs only the `cryptography` package, and is short enough to read before you rely on it.
 """
 
 import json
 import sys
-from base64 import b64decode
-from datetime import datetime
+import tomllib
+from base64 import b64decode, b64encode
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+EVIDENCE = ("evidence/events.jsonl", "evidence/manifest.dsse.json", "evidence/manifest.tlog-proof")
 
 
 def require(holds, otherwise):
@@ -58,7 +61,40 @@ def root_from(leaf, index, size, path):
     return node
 
 
-def verify(folder, trust):
+def cosigners(text, signatures, witnesses):
+    """Each listed witness that has signed the checkpoint, with the time that it gives."""
+    lines, found = [line.split() for line in signatures.splitlines()], {}
+    for name, hint, key in (each["key"].split("+", 2) for each in witnesses["witness"]):
+        known = [{"role": "witness", "public_key": b64encode(b64decode(key)[1:])}]
+        for data in (b64decode(line[2]) for line in lines if line[1] == name):
+            if data[:4].hex() == hint:
+                seconds = int.from_bytes(data[4:12])
+                signer(known, "witness", f"cosignature/v1\ntime {seconds}\n{text}".encode(), data[12:])
+                found[key] = f"{name} at {datetime.fromtimestamp(seconds, UTC).isoformat()}"
+    require(len(found) >= max(1, witnesses.get("threshold", len(witnesses["witness"]))), "too few witnesses cosigned")
+    return found.values()
+
+
+def check_files(folder, subjects, events):
+    named = {each["annotations"].get("file"): each["digest"]["sha256"] for each in subjects}
+    outputs = {name: digest for name, digest in named.items() if name}
+    inputs = {f"{number}-": digest for number, digest in enumerate(events[0]["inputs"], 1)}
+    inputs["details.json"] = events[0]["body"]["details_sha256"]
+    here = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
+    for name in here:
+        start = next((each for each in inputs if name.startswith(f"inputs/{each}")), None)
+        if expected := outputs.get(name) or inputs.get(start):
+            require(sha256((folder / name).read_bytes()).hexdigest() == expected, f"{name} is altered")
+        elif name not in EVIDENCE:
+            require(not name.startswith(("output-", "original-")), f"{name} was added")
+            print(f"NOT COVERED: {name!a}")
+    if missing := sorted(outputs.keys() - set(here)):
+        gone = any(each["kind"] == "erased" or each["body"].get("content") == "outputs" for each in events)
+        require(gone or len(missing) == len(outputs), f"{missing[0]} is missing")
+        print(f"{len(missing)} of the {len(outputs)} output files are not here, and were not checked.")
+
+
+def verify(folder, trust, witnesses=None):
     keys, evidence = trust["keys"], folder / "evidence"
     bodies, events, hashes = [], [], []
     for number, line in enumerate((evidence / "events.jsonl").read_bytes().splitlines()):
@@ -89,15 +125,19 @@ def verify(folder, trust):
     found = root_from(bodies[closing["job_seq"]], closing["tenant_seq"], int(size), path)
     require(found == b64decode(root), "the manifest is not in the log")
 
-    gone = any(each["kind"] == "erased" or each["body"].get("content") == "outputs" for each in events)
-    for subject in (each for each in statement["subject"] if each["name"].startswith("output/")):
-        file = folder / Path(subject["annotations"]["file"]).name
-        if file.exists() or not gone:
-            same = file.exists() and sha256(file.read_bytes()).hexdigest() == subject["digest"]["sha256"]
-            require(same, f"{file.name} is missing or altered")
+    vouching = cosigners(f"{checkpoint}\n", signatures, witnesses) if witnesses is not None else ()
+
+    check_files(folder, statement["subject"], events)
     print(f"Verified: job {facts['job']} was {facts['outcome']}; review: {facts['review']['decision']}.")
+    if parent := facts.get("parent"):
+        require(parent["manifestSha256"] == events[0]["body"]["parent"]["manifest_sha256"], "it names two parents")
+        print(f"It {parent['relation']} job {parent['job']}, whose manifest is {parent['manifestSha256']}.")
+    print(
+        f"Witnessed by {', '.join(vouching)}." if vouching else "No witness was checked: the operator's word was taken."
+    )
 
 
 if __name__ == "__main__":
-    require(len(sys.argv) == 3, "give a job's folder and a trust file")
-    verify(Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes()))
+    require(len(sys.argv) in (3, 4), "give a job's folder, a trust file and perhaps a list of witnesses")
+    listed = tomllib.loads(Path(sys.argv[3]).read_text(encoding="utf-8-sig")) if sys.argv[3:] else None
+    verify(Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes()), listed)

@@ -63,7 +63,7 @@ database:
   # Holds ca.crt. Leave it empty if a public authority signed the server's certificate.
   caSecret: ""
 
-# Holds policy.toml and trust.json.
+# Holds policy.toml, trust.json and, if you have witnesses, witnesses.toml.
 filesConfigMap: paperseal-files
 # Holds ROLE.pem for each service that signs, and content.key. A pod is given only those that it needs.
 keysSecret: paperseal-keys
@@ -153,7 +153,7 @@ networkPolicy:
     webhooks: [{ports: [{port: 443}]}]
     # The api's identity provider.
     signIn: [{ports: [{port: 443}]}]
-    # For every service: ClamAV, a trace collector, a timestamp authority, a schema registry.
+    # For every service: ClamAV, a trace collector, witnesses, a timestamp authority, a schema registry.
     other: []
 
 monitoring:

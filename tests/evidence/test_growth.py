@@ -78,14 +78,14 @@ def test_an_audit_stops_there_with_no_fault_and_does_not_pass():
 
 def test_a_new_setting_is_no_new_format(tmp_path):
     class LaterOptions(Options):
-        pdfa: bool = True
+        embossed: bool = True
 
     history = History()
     job_id = history.begin()
     request = history.entries[0].event.body.model_copy(update={"options": SignedOptions.of(LaterOptions())})
     first = Entry.sign(history.entries[0].event.model_copy(update={"body": request}), history.signers["ledger"])
     read = read_record(record_value(first), history.trust)
-    assert read.event.job == job_id and read.event.body.options.root["pdfa"] is True
+    assert read.event.job == job_id and read.event.body.options.root["embossed"] is True
     auditor = Auditor(history.trust)
     auditor.event(read, "")
     assert auditor.finish().passed

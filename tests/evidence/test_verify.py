@@ -73,9 +73,15 @@ def test_a_changed_output(history, folder):
     assert "output-1.pdf: it was altered" in str(objection(folder, history.trust))
 
 
-def test_a_missing_output_needs_an_erasure_or_a_flag(history, folder, tmp_path):
+def test_a_missing_output_needs_an_erasure_or_a_flag(history, folder, tmp_path, capsys):
     (folder / "output-1.pdf").unlink()
-    assert objection(folder, history.trust).code == "missing"
+    with pytest.raises(NotVerified, match="it is missing"):
+        verify_folder(folder, history.trust)
+    standalone(folder, history.trust)
+    assert "1 of the 1 output files are not here" in capsys.readouterr().out
+    part = history.write_folder(history.run(split="every:1"), tmp_path / "part")
+    (part / "output-1.pdf").unlink()
+    assert objection(part, history.trust).code == "missing"
     job = verify_folder(folder, history.trust, evidence_only=True).job
     history.tell(job, ev.Erased())
     (history.write_folder(job.id, tmp_path / "later") / "output-1.pdf").unlink()

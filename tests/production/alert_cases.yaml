@@ -65,6 +65,24 @@ tests:
           - exp_labels: {tenant: north, severity: critical}
             exp_annotations: {summary: No checkpoint of north was signed for ten minutes.}
   - interval: 1m
+    input_series: [{series: 'paperseal_witnessed_timestamp_seconds{tenant="north",witness="w"}', values: 0+60x20 1200x20}]
+    alert_rule_test:
+      - {alertname: PapersealUnwitnessed, eval_time: 20m}
+      - alertname: PapersealUnwitnessed
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {tenant: north, witness: w, severity: warning}
+            exp_annotations: {summary: w has not cosigned the log of north for ten minutes.}
+  - interval: 1m
+    input_series: [{series: 'paperseal_witnesses_mistake', values: 0x20 1x20}]
+    alert_rule_test:
+      - {alertname: PapersealWitnessesMistake, eval_time: 20m}
+      - alertname: PapersealWitnessesMistake
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The list of witnesses has a mistake.}
+  - interval: 1m
     input_series: [{series: 'paperseal_checkpoint_timestamp_seconds', values: 1x20 stale}]
     alert_rule_test:
       - {alertname: PapersealNoProjector, eval_time: 20m}

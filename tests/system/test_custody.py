@@ -52,8 +52,8 @@ def test_the_auditors_question(local, tmp_path):
     as_auditor = {"PAPERSEAL_TOKEN": local.token(roles=["auditor"])}
     text = local.cli("provenance", file, *trust, "--html", tmp_path / "report.html", **as_auditor).stdout
     output = digest(Path(line["dir"], "output-1.pdf").read_bytes())
-    for said in (text, (tmp_path / "report.html").read_text()):
-        assert all(fact in said for fact in (line["job_id"], "local-user", output, "none was needed"))
+    for said, review in ((text, "none was needed"), ((tmp_path / "report.html").read_text(), "Nobody reviewed it")):
+        assert all(fact in said for fact in (line["job_id"], "local-user", output, review))
     answer = json.loads(local.cli("provenance", output.upper(), *trust, "--json", **as_auditor).stdout)
     assert [job["job_id"] for job in answer["jobs"]] == [line["job_id"]]
     assert "No job" in local.cli("provenance", file, *trust, PAPERSEAL_TOKEN=local.token(local.add_tenant())).stderr

@@ -89,7 +89,8 @@ def test_a_reviewer_rearranges_a_packet_and_the_proof_binds_that_plan(system, tm
     assert reviewer.approve(job_id, draft, [note], plan).reviewer == "checker"
 
     status = sender.wait(job_id)
-    assert documents(sender, status, out := tmp_path / "out")[:2] == [["A2", "A1"], ["B2", "B1"]]
+    out = tmp_path / "out"
+    assert documents(sender, status, out)[:2] == [["A2", "A1"], ["B2", "B1"]]
     assert [each.model_dump() for each in status.left_out] == [{"input": 0, "page": 4, "reason": "by_reviewer"}]
     (turned,) = json.loads((out / "output-3.words.json").read_text())["pages"]
     assert samples.displayed(out / "output-3.pdf", dpi=72).size == (turned["width"], turned["height"]) == (842, 595)

@@ -37,6 +37,16 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: "No checkpoint of {{ $labels.tenant }} was signed for ten minutes."}
+      - alert: PapersealUnwitnessed
+        expr: time() - max by (tenant, witness) (paperseal_witnessed_timestamp_seconds) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.witness }} has not cosigned the log of {{ $labels.tenant }} for ten minutes."}
+      - alert: PapersealWitnessesMistake
+        expr: max(paperseal_witnesses_mistake) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The list of witnesses has a mistake."}
       - alert: PapersealNoProjector
         expr: absent(paperseal_checkpoint_timestamp_seconds)
         for: 5m

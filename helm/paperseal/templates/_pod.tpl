@@ -48,6 +48,7 @@ spec:
         - {name: PAPERSEAL_RUN_DIR, value: /tmp/paperseal/run}
         - {name: PAPERSEAL_POLICY_FILE, value: /etc/paperseal/files/policy.toml}
         - {name: PAPERSEAL_TRUST_FILE, value: /etc/paperseal/files/trust.json}
+        - {name: PAPERSEAL_WITNESSES_FILE, value: /etc/paperseal/files/witnesses.toml}
         {{- include "paperseal.kafkaEnv" $values.kafka | nindent 8 }}
         {{- if $values.kafka.passwordsSecret }}
         - {name: PAPERSEAL_KAFKA_USERNAME, value: "{{ $values.kafka.topicPrefix }}{{ .name }}"}

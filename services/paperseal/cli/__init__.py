@@ -10,6 +10,7 @@ from paperseal.cli import (
     forms,
     jobs,
     loadtest,
+    log,
     models,
     process,
     review,
@@ -17,6 +18,7 @@ from paperseal.cli import (
     system,
     watch,
     webhooks,
+    witness,
 )
 from paperseal.cli.output import say
 from paperseal.errors import UserError
@@ -28,7 +30,22 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (process, watch, system, jobs, search, review, forms, evidence, loadtest, webhooks, credentials, models):
+for module in (
+    process,
+    watch,
+    system,
+    jobs,
+    search,
+    review,
+    forms,
+    evidence,
+    log,
+    witness,
+    loadtest,
+    webhooks,
+    credentials,
+    models,
+):
     app.add_typer(module.commands)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from paperseal.cli.connect import connected
-from paperseal.cli.output import show, show_table
+from paperseal.cli.output import say, show, show_table
 from paperseal.core.job_ids import SHORT_ID_LENGTH, id_prefix_in
 from paperseal.errors import UserError
 
@@ -35,6 +35,9 @@ def jobs(
     find: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Part of a file's name or of a reference, or a short id.")
     ] = None,
+    upstream_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Those that this key sent: its id, or 8 digits of it.")
+    ] = None,
     limit: Annotated[int, typer.Option(min=1)] = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -45,11 +48,14 @@ def jobs(
 
     if state is not None and (state := state.lower().replace("-", "_")) not in list(State):
         raise UserError(f"There is no state {state}. Choose one of: {', '.join(State)}.")
-    if find is not None and reference is not None:
-        raise UserError("Choose --find or --reference, not both.")
+    if find is not None and (reference is not None or upstream_key is not None):
+        raise UserError(f"Choose --find or {'--upstream-key' if reference is None else '--reference'}, not both.")
     with connected() as client:
-        every = client.jobs(state=state, reference=reference) if find is None else client.find_jobs(find, state=state)
+        listed = client.jobs(state=state, reference=reference, upstream_key=upstream_key and upstream_key.lower())
+        every = listed if find is None else client.find_jobs(find, state=state)
         found = list(islice(every, limit))
+        if next(every, None):
+            say(f"These are the newest {limit}. There are more: raise --limit.")
     if as_json:
         for job in found:
             print(job.model_dump_json())
@@ -103,7 +109,11 @@ def explain(job: JobId, as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def download(job: JobId, out: Annotated[Path, typer.Option(help="The job's folder.", file_okay=False)]) -> None:
+def download(
+    job: JobId,
+    out: Annotated[Path, typer.Option(help="The job's folder.", file_okay=False)],
+    inputs: Annotated[bool, typer.Option("--inputs", help="Also the files that came in, with their names.")] = False,
+) -> None:
     """Wait for a job, and fetch its results with their evidence."""
     from paperseal.client.folders import job_in
 
@@ -112,7 +122,7 @@ def download(job: JobId, out: Annotated[Path, typer.Option(help="The job's folde
         if (other := job_in(out)) not in (None, job_id):
             raise UserError(f"{out} is the folder of job {other}. Choose another.")
         status = client.wait(job_id)
-        client.download(status, out)
+        client.download(status, out, inputs=inputs)
     holds = "its evidence alone" if status.erased or "outputs" in status.expired else "its files"
     show(f"Job {status.job_id} is {_standing(status)}. {out} holds {holds}.")
 

@@ -15,7 +15,7 @@ from paperseal.errors import UserError
 from paperseal.hashing import file_sha256
 
 DRAFT = "draft.txt"
-_BUNDLE_NAME = re.compile(r"(evidence/)?[a-z0-9][a-z0-9.-]*")
+_BUNDLE_NAME = re.compile(r"(evidence/)?[a-z0-9][a-z0-9.-]*|inputs/(details\.json|\d+-[^/\\]+)")
 
 
 def job_in(folder: Path) -> str | None:
@@ -52,5 +52,6 @@ def write_draft(folder: Path, text: bytes) -> None:
 def _remove_job(folder: Path) -> None:
     """Or a file of that job's, which this one does not replace, would pass for this one's."""
     outputs = [path for path in folder.iterdir() if is_output_name(path.name)]
-    for path in (*outputs, folder / DRAFT, *folder.glob("evidence/manifest.*")):
+    inputs = [path for path in folder.glob("inputs/*") if _BUNDLE_NAME.fullmatch(f"inputs/{path.name}")]
+    for path in (*outputs, folder / DRAFT, *folder.glob("evidence/manifest.*"), *inputs):
         path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import httpx
 
@@ -102,10 +102,16 @@ class Client(FormsClient, SearchClient):
         return status
 
     def jobs(
-        self, *, state: State | str | None = None, reference: str | None = None, sha256: str | None = None
+        self,
+        *,
+        state: State | str | None = None,
+        reference: str | None = None,
+        sha256: str | None = None,
+        upstream_key: str | None = None,
     ) -> Iterator[JobStatus]:
         """Newest first."""
-        query: dict[str, Any] = {"state": state and str(state), "reference": reference, "sha256": sha256, "limit": 100}
+        query: dict[str, Any] = {"state": state and str(state), "reference": reference, "sha256": sha256}
+        query |= {"upstream_key": upstream_key, "limit": 100}
         while True:
             given = {name: value for name, value in query.items() if value is not None}
             page = parsed(JobPage, self.request("GET", "/v1/jobs", params=given))
@@ -197,18 +203,24 @@ class Client(FormsClient, SearchClient):
             raise UserError(f"The evidence in {folder} is that of job {verified.job.id}, not of {status.job_id}.")
         return verified
 
-    def download(self, status: JobStatus | str, folder: AnyPath, *, content: bool = True) -> None:
+    def download(self, status: JobStatus | str, folder: AnyPath, *, content: bool = True, inputs: bool = False) -> None:
         """Writes the folder that `paperseal verify` checks, or the draft of a job that waits for review.
 
-        The folder is one job's: another job's files in it are replaced.
+        The folder is one job's: another job's files in it are replaced. With `inputs` it gets what came in too.
         """
         status, folder = self.status(status) if isinstance(status, str) else status, Path(folder)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with tempfile.SpooledTemporaryFile(1 << 22, dir=str(folder)) as bundle:
-            self.fetch(f"/v1/jobs/{status.job_id}/bundle" + ("" if content else "?content=false"), bundle)
+            query = {} if content else {"content": "false"}
+            query |= {"inputs": "true"} if inputs else {}
+            self.fetch(f"/v1/jobs/{status.job_id}/bundle?{urlencode(query)}", bundle)
             unpack_bundle(bundle, folder, status)
         if content and status.state is State.NEEDS_REVIEW:
             write_draft(folder, self.request("GET", f"/v1/jobs/{status.job_id}/draft").content)
+
+    def report(self, job_id: str) -> str:
+        """A page of HTML about a closed job, by the server's own check. `paperseal verify --html` makes your own."""
+        return self.request("GET", f"/v1/jobs/{job_id}/report").text
 
     def fetch(self, path: str, file: IO[bytes]) -> None:
         def attempt() -> None:

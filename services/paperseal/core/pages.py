@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from paperseal.core.record import Digest, Record
-from paperseal.core.word_doubts import WordDoubt
 
 Confidence = Annotated[int, Field(ge=0, le=100)]
 Profile = Literal["fast", "standard"]
@@ -40,6 +39,9 @@ class Engine(Record):
     models: tuple[ModelFile, ...]
     # Engines score differently, so each states the confidence under which a value is doubtful.
     review_below: Confidence
+
+
+WordDoubt = Literal["weak", "handwriting", "lookalike", "marks", "struck", "unit", "box", "file_text"]
 
 
 class Word(Record):

@@ -80,7 +80,8 @@ def proves_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes],
     return node == root
 
 
-def consistency_proof(old: int, new: int, nodes: Nodes) -> list[bytes]:
+def _consistency_spans(old: int, new: int) -> list[range]:
+    """The subtrees whose roots make the proof, from the leaves up."""
     if old in (0, new):
         return []
     # Walk towards the old tree's last leaf, as far as the first subtree that ends where the old tree does.
@@ -91,4 +92,24 @@ def consistency_proof(old: int, new: int, nodes: Nodes) -> list[bytes]:
             # If that subtree is the whole old tree, the verifier has its root already.
             spans += [ours] if ours.start else []
             break
-    return [subtree_root(span.start, span.stop, nodes) for span in reversed(spans)]
+    return spans[::-1]
+
+
+def consistency_proof(old: int, new: int, nodes: Nodes) -> list[bytes]:
+    return [subtree_root(span.start, span.stop, nodes) for span in _consistency_spans(old, new)]
+
+
+def proves_consistency(old: int, old_root: bytes, new: int, new_root: bytes, proof: Sequence[bytes]) -> bool:
+    """Whether the new tree begins with the very leaves of the old one."""
+    if not 0 <= old <= new < 1 << 62 or len(proof) != len(spans := _consistency_spans(old, new)):
+        return False
+    if old == 0:
+        return new > 0 or new_root == Frontier().root
+    steps = list(zip(spans, proof, strict=True))
+    before = after = steps.pop(0)[1] if steps and spans[0].stop == old else old_root
+    for span, other in steps:
+        if span.start < old:
+            before, after = _parent(other, before), _parent(other, after)
+        else:
+            after = _parent(after, other)
+    return (before, after) == (old_root, new_root)

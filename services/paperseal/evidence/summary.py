@@ -4,6 +4,7 @@ from typing import Any
 
 from paperseal.core.status.left_out import left_out_in_words, left_out_of
 from paperseal.evidence.keys import rfc3339
+from paperseal.evidence.story import changes_in, input_name, lineage_of, witnessing_of
 from paperseal.evidence.verify import Verified
 
 
@@ -17,12 +18,20 @@ def summary_of(verified: Verified) -> dict[str, list[str]]:
     if job.held:
         content.append("under a legal hold")
     input_names = [each["name"] for each in subjects[: len(job.inputs)]]
+    inputs = [
+        _input(subject) + (f" named {input_name(verified, index)}" if verified.details else "")
+        for index, subject in enumerate(subjects[: len(job.inputs)])
+    ]
+    parent, key = job.request.parent, f" with the key {job.request.upstream_key}" if job.request.upstream_key else ""
     summary = {
         "Job": [f"{job.id} of tenant {job.tenant}"],
-        "Came in": [f"{facts['submitted']}, from {facts['submitter']}", *map(_input, subjects[: len(job.inputs)])],
-        "Read by": [line for engine in facts["engines"] for line in _engine(engine)] or ["no OCR engine"],
+        "Made from": [*lineage_of(verified), f"Its manifest is sha256:{parent.manifest_sha256}"] if parent else [],
+        "Came in": [f"{facts['submitted']}, from {facts['submitter']}{key}", *inputs],
+        "Read by": [line for engine in facts["engines"] for line in _engine(engine)]
+        or [f"what read job {parent.job}" if parent else "no OCR engine"],
+        "Forms": [f"{form['name']}, version {form['version']}" for form in facts.get("forms", {}).get("read", ())],
         "Policy": [_policy(facts["policy"])],
-        "Review": [_review(facts["review"])],
+        "Review": [_review(facts["review"]), *(changes_in(job.approval) if job.approval else ())],
         "Outcome": [f"{outcome}, sealed {facts['sealed']}"],
         "Went out": [
             f"{each['annotations']['file']} sha256:{each['digest']['sha256']}" for each in subjects[len(job.inputs) :]
@@ -30,6 +39,7 @@ def summary_of(verified: Verified) -> dict[str, list[str]]:
         "Left out": left_out_in_words(left_out_of(job.plan), input_names) if job.published_files else [],
         "Content": [", ".join(content)] if content else [],
         "Log": [f"in a checkpoint of {verified.checkpoint.size} events, dated {rfc3339(verified.checkpoint.time_ms)}"],
+        "Witnesses": list(witnessing_of(verified)),
     }
     return {label: lines for label, lines in summary.items() if lines}
 

@@ -6,19 +6,24 @@
 4. The manifest says exactly what the events say.
 5. The event that records the manifest is in the tenant's transparency log.
 6. Every output has the digest that the manifest gives it, and the folder has no other output.
+7. Any input that is there is the one that came in, and so are the inputs' names.
+8. If the auditor names witnesses, enough of them have cosigned the log.
 """
 
 import json
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from paperseal.core.lifecycle.events import Closed, Published
+from paperseal.core.lifecycle.events import Closed, Event, Published
 from paperseal.core.lifecycle.evolve import BrokenHistory, evolve
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.outputs import is_output_name
+from paperseal.core.record import digest
+from paperseal.core.submission import Details
 from paperseal.errors import PapersealError, TooNew
 from paperseal.evidence.checkpoint import Checkpoint, origin_of, parse_proof
 from paperseal.evidence.dsse import Envelope
@@ -26,11 +31,14 @@ from paperseal.evidence.entries import Entry
 from paperseal.evidence.keys import Trust, Untrusted, require_authority
 from paperseal.evidence.manifest import MANIFEST_TYPE, mismatch_of, recorded_envelope, statement
 from paperseal.evidence.merkle import proves_inclusion
+from paperseal.evidence.witnesses import Cosignature, Witnesses, other_signers
 from paperseal.hashing import file_sha256
 
 MANIFEST = "evidence/manifest.dsse.json"
 EVENTS = "evidence/events.jsonl"
 PROOF = "evidence/manifest.tlog-proof"
+DETAILS = "inputs/details.json"
+_INPUT = re.compile(r"inputs/([1-9][0-9]{0,5})-[^/]*")
 
 
 class NotVerified(PapersealError):
@@ -47,20 +55,44 @@ class Verified:
     outputs_checked: int
     # Files beside the job's, of which the evidence says nothing.
     uncovered: tuple[str, ...]
+    events: tuple[Event, ...]
+    # The inputs that were there to be checked, and the names and reference that they were sent with.
+    inputs_checked: int
+    details: Details | None
+    # None if the auditor named no witness.
+    cosignatures: tuple[Cosignature, ...] | None
+    # Names on the checkpoint whose signatures nobody checked.
+    unchecked_signers: tuple[str, ...]
 
 
-def verify_folder(folder: Traversable, trust: Trust, *, evidence_only: bool = False) -> Verified:
+def verify_folder(
+    folder: Traversable, trust: Trust, *, evidence_only: bool = False, witnesses: Witnesses | None = None
+) -> Verified:
     entries = _signed_events(folder, trust)  # 1
     job = _chain(entries)  # 2
     manifest, closing = _recorded_manifest(folder, trust, job, entries)  # 3
     if manifest.payload != statement(job, entries):  # 4
         with _blaming(MANIFEST):
             raise mismatch_of(manifest)
-    checkpoint = _logged(folder, trust, closing)  # 5
+    checkpoint, note = _logged(folder, trust, closing)  # 5
     checked = _outputs(folder, job, may_be_absent=evidence_only or not job.has("outputs"))  # 6
-    covered = {MANIFEST, EVENTS, PROOF, *(file.name for file in job.published_files)}
-    uncovered = tuple(sorted(set(_file_names(folder)) - covered))
-    return Verified(job, json.loads(manifest.payload), checkpoint, checked, uncovered)
+    names = set(_file_names(folder))
+    inputs, details = _inputs(folder, job, names), _details(folder, job) if DETAILS in names else None  # 7
+    cosignatures = _cosigned(note, witnesses) if witnesses else None  # 8
+    covered = {MANIFEST, EVENTS, PROOF, DETAILS, *inputs, *(file.name for file in job.published_files)}
+    checked_names = {each.witness for each in cosignatures or ()}
+    return Verified(
+        job=job,
+        manifest=json.loads(manifest.payload),
+        checkpoint=checkpoint,
+        outputs_checked=checked,
+        uncovered=tuple(sorted(names - covered)),
+        events=tuple(entry.event for entry in entries),
+        inputs_checked=len(inputs),
+        details=details,
+        cosignatures=cosignatures,
+        unchecked_signers=tuple(name for name in other_signers(note) if name not in checked_names),
+    )
 
 
 def holds_outputs(folder: Traversable) -> bool:
@@ -107,14 +139,14 @@ def _recorded_manifest(folder: Traversable, trust: Trust, job: Job, entries: lis
     raise NotVerified("broken_chain", EVENTS, "an event was removed: the chain ends before it records the manifest")
 
 
-def _logged(folder: Traversable, trust: Trust, closing: Entry) -> Checkpoint:
+def _logged(folder: Traversable, trust: Trust, closing: Entry) -> tuple[Checkpoint, str]:
     with _blaming(PROOF):
         index, hashes, note = parse_proof(_read(folder, PROOF).decode(errors="replace").replace("\r\n", "\n"))
         checkpoint = Checkpoint.verify(note, trust)
     ours = checkpoint.origin == origin_of(trust, closing.event.tenant) and index == closing.event.tenant_seq
     if not ours or not proves_inclusion(closing.envelope.payload, index, checkpoint.size, hashes, checkpoint.root):
         raise NotVerified("altered", PROOF, "it was altered: it does not prove that this manifest is in the log")
-    return checkpoint
+    return checkpoint, note
 
 
 def _outputs(folder: Traversable, job: Job, *, may_be_absent: bool) -> int:
@@ -128,6 +160,34 @@ def _outputs(folder: Traversable, job: Job, *, may_be_absent: bool) -> int:
     if (missing := sorted(expected.keys() - set(present))) and not may_be_absent:
         raise NotVerified("missing", missing[0], "it is missing. To check the evidence alone, pass --evidence-only")
     return len(present)
+
+
+def _inputs(folder: Traversable, job: Job, names: set[str]) -> set[str]:
+    numbered = {name: int(match[1]) for name in names if (match := _INPUT.fullmatch(name))}
+    ours = {name: job.inputs[number - 1] for name, number in numbered.items() if number <= len(job.inputs)}
+    for name, sha256 in sorted(ours.items()):
+        if file_sha256(folder / name) != sha256:
+            raise NotVerified("altered", name, "it was altered: it is not the file that came in")
+    return set(ours)
+
+
+def _details(folder: Traversable, job: Job) -> Details | None:
+    if digest(data := _read(folder, DETAILS)) != job.request.details_sha256:
+        raise NotVerified("altered", DETAILS, "it was altered: these are not the names that came in")
+    with suppress(ValueError):
+        return Details.model_validate_json(data)
+    return None
+
+
+def _cosigned(note: str, witnesses: Witnesses) -> tuple[Cosignature, ...]:
+    with _blaming(PROOF):
+        found = witnesses.cosignatures(note)
+    if shortfall := witnesses.shortfall(found):
+        remedy = "A bundle is cosigned a few seconds after its job ends, so download it again. If that does not help"
+        raise NotVerified(
+            "not_witnessed", PROOF, f"{shortfall}. {remedy}, the witnesses have not accepted this history"
+        )
+    return found
 
 
 def _file_names(folder: Traversable, prefix: str = "") -> Iterator[str]:

@@ -14,7 +14,8 @@ from paperseal.core.access import Token, Tokens, UserRole
 from paperseal.core.record import TENANT_PATTERN, digest
 from paperseal.errors import UserError
 from paperseal.evidence.keys import Role, Signer, Trust, TrustedKey
-from paperseal.infra.runtime.config_files import read_policy, read_tokens, read_trust
+from paperseal.evidence.succession import MOST_KEPT, succession, successions_in
+from paperseal.infra.runtime.config_files import read_key, read_policy, read_tokens, read_trust
 from paperseal.infra.runtime.home import write_atomically
 
 # Machines' clocks differ, and a record may be in flight while its key is replaced.
@@ -32,7 +33,10 @@ def create_key(trust_file: Path, key_file: Path, role: Role, *, tenant: str | No
     with _changing(trust_file):
         trust = read_trust(trust_file)
         _save(trust_file, Trust(deployment=trust.deployment, keys=(*trust.keys, key)), public=True)
-    write_atomically(key_file, signer.to_pem())
+    lineage: list[str] = []
+    if role == "projector" and key_file.exists():
+        lineage = [*successions_in(key_file.read_bytes()), succession(trust.deployment, read_key(key_file), signer)]
+    write_atomically(key_file, signer.to_pem() + "".join(lineage[-MOST_KEPT:]).encode())
     return signer.keyid
 
 

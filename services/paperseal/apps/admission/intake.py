@@ -113,12 +113,14 @@ class Intake:
         if key.role != "api" and (refusal := refusal or self._conflict(submission, identity)):
             return self._refuse(message, submission.tenant, identity.job, refusal)
 
+        details = submission.details.sha256 if submission.details else None
         request = Received(
             channel="http" if key.role == "api" else "kafka",
             submitted_ms=message.timestamp()[1],
             request_sha256=identity.request_sha256,
             envelope_sha256=Inbox(self._store, submission.tenant).keep(identity.job, submission),
-            details_sha256=naming.keyed(submission.details.sha256) if submission.details else None,
+            # The api salts them. A producer's may have no salt, and a name could then be guessed from the digest.
+            details_sha256=naming.keyed(details) if details and key.role != "api" else details,
             reference_sha256=submission.reference_sha256 and naming.keyed(submission.reference_sha256),
             sizes_bytes=tuple(each.size_bytes for each in submission.inputs),
             consent=submission.consent,

@@ -16,6 +16,7 @@ from paperseal.apps.api.routes import (
     actions,
     amend,
     blanks,
+    bundles,
     downloads,
     erasure,
     form_export,
@@ -54,7 +55,17 @@ def create_app(context: Context) -> FastAPI:
     app.add_middleware(_SafeHeaders)
     problems.install(app)
     about_jobs = (submit, upload_rules, jobs, search, actions, erasure, amend, redact, review, saved_work, downloads)
-    for module in (*about_jobs, published_pages, forms, blanks, form_export, transparency_log, webhooks, sign_in):
+    for module in (
+        *about_jobs,
+        bundles,
+        published_pages,
+        forms,
+        blanks,
+        form_export,
+        transparency_log,
+        webhooks,
+        sign_in,
+    ):
         app.include_router(module.router)
     console.install(app)
     return app

@@ -1,4 +1,4 @@
-"""Two loops: a quick one for erasure and retention, and a slow one for what nothing refers to."""
+"""Three loops: one for erasure and retention, one for the access log, and a slow one for what nothing refers to."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -7,10 +7,12 @@ import structlog
 from confluent_kafka import KafkaException
 from sqlalchemy.exc import DBAPIError
 
+from paperseal.apps.janitor.accesses import AccessBinder
 from paperseal.apps.janitor.cleaning import Cleaner
 from paperseal.apps.janitor.forms import sweep_blanks, sweep_errands
+from paperseal.core.lifecycle.access_chain import NO_JOB
 from paperseal.core.lifecycle.commands import Command
-from paperseal.core.lifecycle.events import Expired
+from paperseal.core.lifecycle.events import AccessesLogged, Expired
 from paperseal.core.lifecycle.retention import expiries
 from paperseal.core.reasons import Failure
 from paperseal.infra.kafka.sender import Sender
@@ -29,11 +31,13 @@ CATCH_UP_S = 30
 def serve(service: ServiceContext) -> None:
     janitor = Janitor(service)
     sweeper = service.spawn(lambda: _repeat(service, "objects", janitor.sweep, service.settings.janitor_interval_s))
+    binder = service.spawn(lambda: _repeat(service, "accesses", janitor.bind_accesses, REMOVALS_EVERY_S))
     service.health.ready()
     _repeat(service, "removals", janitor.remove, REMOVALS_EVERY_S)
     # A deployment that was started for one `paperseal erase` stops as soon as the event is recorded.
     janitor.remove()
     sweeper.join(5)
+    binder.join(5)
     janitor.close()
 
 
@@ -61,6 +65,8 @@ class Janitor:
         self._views = connect(service.settings.database_url)
         self._sender = Sender(service.settings, service.signer)
         self._cleaner_of = cache(partial(Cleaner, self._content, self._views))
+        self._binder_of = cache(partial(AccessBinder, self._content.objects, self._views))
+        self._next_batches_ms = 0
 
     def remove(self) -> bool:
         with self._views.connect() as db:
@@ -87,6 +93,20 @@ class Janitor:
             sweep_blanks(self._forms, self._views, cleaner.tenant, before_ms=before_ms)
 
         return self._for_each_tenant(sweep) and migrated
+
+    def bind_accesses(self) -> bool:
+        if begin := now_ms() >= self._next_batches_ms:
+            self._next_batches_ms = now_ms() + self._service.settings.access_log_interval_s * 1000
+
+        def bind(cleaner: Cleaner) -> None:
+            if (binder := self._binder_of(cleaner.tenant)).waiting or begin:
+                binder.step(partial(self._send_batch, cleaner.tenant), begin=begin)
+
+        return self._for_each_tenant(bind)
+
+    def _send_batch(self, tenant: str, batch: AccessesLogged, before: int) -> None:
+        actor = self._service.actor
+        self._sender.command(Command(tenant=tenant, job=NO_JOB, actor=actor, seen_events=before, body=batch))
 
     def close(self) -> None:
         self._sender.close()

@@ -12,6 +12,7 @@ from paperseal.apps.projector.fold import ViewUpdate
 from paperseal.apps.projector.manifests import overdue_manifests, send_manifest
 from paperseal.apps.projector.metrics import report_closed
 from paperseal.apps.projector.receipts import keep_refusals
+from paperseal.apps.projector.witnessing import Witnessing
 from paperseal.core.lifecycle.job import Job, State
 from paperseal.infra.kafka.consumers import poll_batch, position_of
 from paperseal.infra.kafka.topics import home_partition
@@ -31,6 +32,7 @@ def serve(service: ServiceContext, clients: Clients | None = None) -> None:
     checkpoints = Checkpoints(service, clients)
     threads = [service.spawn(checkpoints.run), service.spawn(lambda: keep_refusals(service, views))]
     projector = Projector(service, clients, checkpoints)
+    service.spawn(Witnessing(service, views, owns=projector.owns).run)
     if url := service.settings.timestamp_url:
         from paperseal.apps.projector.stamps import keep_stamping
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from paperseal.core.word_doubts import WordDoubt
+from paperseal.core.pages import WordDoubt
 from paperseal.documents.forms.cuttings import Cutting
 from paperseal.documents.marks.glyphs import Glyphs, is_struck
 from paperseal.documents.marks.handwriting import strays

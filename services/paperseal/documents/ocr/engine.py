@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from paperseal.core.pages import Engine, ModelFile, Profile, Turn, Word
-from paperseal.core.word_doubts import WordDoubt
+from paperseal.core.pages import Engine, ModelFile, Profile, Turn, Word, WordDoubt
 from paperseal.documents.geometry import Box
 from paperseal.documents.sheet import Grey
 from paperseal.hashing import file_sha256

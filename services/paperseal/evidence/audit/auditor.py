@@ -4,13 +4,16 @@
 2. Each job's events chain, and its states come in a legal order.
 3. Each manifest, built again from the events, has the recorded digest and a projector's signature.
 4. The tenant's Merkle tree passes through every checkpoint that was given.
+5. The batches of the access log chain too, and each is as it was signed.
+6. If the auditor names witnesses, enough of them have cosigned a checkpoint that the tree passes through.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from paperseal.core.lifecycle.events import Closed, ManifestSignature, Published
+from paperseal.core.lifecycle.access_chain import AccessChain
+from paperseal.core.lifecycle.events import AccessesLogged, Closed, ManifestSignature, Published
 from paperseal.core.lifecycle.evolve import BrokenHistory, evolve
 from paperseal.core.lifecycle.job import Job
 from paperseal.errors import TooNew
@@ -21,8 +24,12 @@ from paperseal.evidence.entries import Entry
 from paperseal.evidence.keys import Trust, Untrusted, require_authority
 from paperseal.evidence.manifest import MANIFEST_TYPE, recorded_envelope, statement
 from paperseal.evidence.merkle import Frontier
+from paperseal.evidence.witnesses import Witnesses
 
 MAX_FINDINGS = 1000
+
+# Whether a tenant's batch of the access log is at hand, as it was signed.
+HasBatch = Callable[[str, AccessesLogged], bool]
 
 
 @dataclass
@@ -32,15 +39,24 @@ class _Log:
     next_seq: int = 0
     time_ms: int = 0
     faulty: bool = False
+    access_chain: AccessChain = field(default_factory=AccessChain)
     last_position: str = "the start"
     # For each size that a kept checkpoint names: the tree's root there, and where the stream was.
     roots: dict[int, tuple[bytes, str]] = field(default_factory=lambda: {0: (Frontier().root, "the start")})
 
 
 class Auditor:
-    def __init__(self, trust: Trust, kept: Sequence[Checkpoint] = ()) -> None:
+    def __init__(
+        self,
+        trust: Trust,
+        kept: Sequence[Checkpoint] = (),
+        *,
+        witnesses: Witnesses | None = None,
+        has_batch: HasBatch | None = None,
+    ) -> None:
         self.trust = trust
-        self._kept = kept
+        self._kept, self._witnesses, self._has_batch = kept, witnesses, has_batch
+        self._cosigned: list[tuple[Checkpoint, str]] = []
         self._wanted = {(each.tenant, each.size) for each in kept}
         self._logs: defaultdict[str, _Log] = defaultdict(_Log)
         self._open: dict[str, tuple[Job, list[Entry]]] = {}
@@ -48,6 +64,16 @@ class Auditor:
         self._damaged: set[str] = set()
         self._spilled = SpillStore()
         self._report = Report()
+
+    def offer_cosigned(self, note: str, position: str) -> None:
+        """A checkpoint that may bear witnesses' signatures. Give it before the events that it covers."""
+        try:
+            checkpoint = Checkpoint.verify(note, self.trust)
+            if self._witnesses and self._witnesses.cosignatures(note):
+                self._cosigned.append((checkpoint, note))
+                self._wanted.add((checkpoint.tenant, checkpoint.size))
+        except Untrusted as error:
+            self.fault(error.code, None, position, f"a cosigned checkpoint: {error}")
 
     def fault(self, code: str, tenant: str | None, position: str, message: str) -> None:
         if tenant:
@@ -71,7 +97,11 @@ class Auditor:
         return self._spilled.hash(tenant, seq) is not None
 
     def event(self, entry: Entry, position: str) -> None:
-        if self._in_sequence(entry, position) and entry.event.job not in self._damaged:  # 1
+        if not self._in_sequence(entry, position):  # 1
+            return
+        if isinstance(entry.event.body, AccessesLogged):
+            self._check_batch(entry, entry.event.body, position)  # 5
+        elif entry.event.job not in self._damaged:
             self._fold(entry, position)  # 2, 3
 
     def check_present_root(self, tenant: str, checkpoint: Checkpoint, position: str) -> None:
@@ -87,12 +117,16 @@ class Auditor:
             message = f"it is of tenant {other} and the export is of {tenant}, so nothing was checked against it"
             self.fault("wrong_tenant", None, "a kept checkpoint", message)
         self._kept = [each for each in self._kept if each.tenant == tenant]
+        self._cosigned = [each for each in self._cosigned if each[0].tenant == tenant]
 
     def finish(self) -> Report:
         matched = [] if self._report.too_new else list(filter(self._passes_through, self._kept))  # 4
         for checkpoint in sorted(matched, key=lambda each: (each.size, each.time_ms)):
             if not (log := self._logs[checkpoint.tenant]).faulty:
                 log.report.complete_through, log.report.complete_as_of_ms = checkpoint.size, checkpoint.time_ms
+        if self._witnesses and not self._report.too_new:
+            for tenant in sorted({*self._logs, *(checkpoint.tenant for checkpoint, _ in self._cosigned)}):
+                self._check_witnessed(tenant, self._witnesses)  # 6
         self._spilled.close()
         self._report.tenants = {name: log.report for name, log in self._logs.items()}
         return self._report
@@ -139,6 +173,31 @@ class Auditor:
         else:
             self._open[job.id] = (job, history)
 
+    def _check_batch(self, entry: Entry, batch: AccessesLogged, position: str) -> None:
+        tenant, log = entry.event.tenant, self._logs[entry.event.tenant]
+        try:
+            log.access_chain = log.access_chain.after(entry.event, entry.hash)
+        except BrokenHistory as error:
+            self.fault("broken_chain", tenant, position, str(error))
+            log.access_chain = AccessChain(batches=entry.event.job_seq + 1, last_hash=entry.hash)
+        log.report.accesses += batch.entries
+        log.report.accesses_checked = self._has_batch is not None
+        if self._has_batch and not self._has_batch(tenant, batch):
+            what = f"a batch of {batch.entries} entries of the access log for {batch.day} was removed or changed"
+            self.fault("access_log", tenant, position, what)
+
+    def _check_witnessed(self, tenant: str, witnesses: Witnesses) -> None:
+        ours = sorted((each for each in self._cosigned if each[0].tenant == tenant), key=lambda each: each[0].size)
+        passed = [(each.size, witnesses.cosignatures(note)) for each, note in ours if self._passes_through(each)]
+        log = self._logs[tenant]
+        # An empty log is the start of every history, so a cosignature on it vouches for none.
+        if enough := [each for each in passed if not witnesses.shortfall(each[1]) and (each[0] or not log.tree.size)]:
+            log.report.witnessed_through, cosignatures = enough[-1]
+            log.report.witnessed_ms = {each.witness: each.time_ms for each in cosignatures}
+        elif log.tree.size and not log.faulty:
+            most = max((found for size, found in passed if size), key=len, default=())
+            self.fault("not_witnessed", tenant, "the log", str(witnesses.shortfall(most)))
+
     def _check_manifest(self, job: Job, history: list[Entry], signature: ManifestSignature, time_ms: int) -> None:
         manifest = recorded_envelope(statement(job, history), signature)
         if manifest.sha256 != signature.manifest_sha256:
@@ -148,11 +207,11 @@ class Auditor:
     def _passes_through(self, kept: Checkpoint) -> bool:
         log = self._logs[kept.tenant]
         if kept.size not in log.roots:
-            message = f"only {log.tree.size} events are here, but the kept checkpoint covers {kept.size}"
+            message = f"only {log.tree.size} events are here, but a checkpoint covers {kept.size}"
             self.fault("cut_tail", kept.tenant, f"after {log.last_position}", message)
             return False
         root, position = log.roots[kept.size]
         if root != kept.root:
-            message = f"the first {kept.size} events are not those that the kept checkpoint covers"
+            message = f"the first {kept.size} events are not those that a checkpoint covers"
             self.fault("two_histories", kept.tenant, f"up to {position}", message)
         return root == kept.root

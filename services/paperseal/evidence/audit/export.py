@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 
+from paperseal.core.lifecycle.events import AccessesLogged
+from paperseal.core.record import digest
 from paperseal.errors import TooNew
 from paperseal.evidence.audit.auditor import Auditor
 from paperseal.evidence.checkpoint import Checkpoint
@@ -45,3 +47,27 @@ def _checkpoint_in(line: bytes) -> str | None:
         if b'"checkpoint"' in line:
             return str(json.loads(line)["checkpoint"])
     return None
+
+
+def offer_cosigned_in(last_line: bytes, auditor: Auditor) -> None:
+    """An export's last line also has the checkpoints that witnesses cosigned. Call it before `audit_export`."""
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        for note in json.loads(last_line)["witnessed"]:
+            auditor.offer_cosigned(str(note), "the last line")
+
+
+class ExportedBatches:
+    """An export of the access log: a batch a line."""
+
+    def __init__(self, lines: Iterable[bytes]) -> None:
+        self._unsigned = {digest(line.strip()): number for number, line in enumerate(lines, 1) if line.strip()}
+
+    def has(self, _tenant: str, batch: AccessesLogged) -> bool:
+        return self._unsigned.pop(batch.batch_sha256, None) is not None
+
+    def report_unsigned(self, auditor: Auditor) -> None:
+        """Call it last."""
+        for number in self._unsigned.values():
+            auditor.fault(
+                "access_log", None, f"line {number} of the access log", "no event of this export signs for it"
+            )

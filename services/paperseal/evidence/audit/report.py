@@ -20,6 +20,12 @@ class TenantReport(BaseModel):
     # Set only when a checkpoint that the auditor kept was matched.
     complete_through: int | None = None
     complete_as_of_ms: int | None = None
+    # The longest stretch of the log that enough of the auditor's witnesses cosigned, and when each did.
+    witnessed_through: int | None = None
+    witnessed_ms: dict[str, int] = {}
+    # Entries of the access log whose batches are signed for, and whether those batches were there to be checked.
+    accesses: int = 0
+    accesses_checked: bool = False
 
 
 class Report(BaseModel):
@@ -42,6 +48,8 @@ class Report(BaseModel):
         for name, tenant in sorted(self.tenants.items()):
             counts = f"{tenant.events} events, {tenant.jobs} jobs, {tenant.manifests} manifests"
             lines.append(f"Tenant {name}: {counts}; {self._completeness(name, tenant)}.")
+            if all(each.tenant != name for each in self.findings):
+                lines += [f"  {_witnessing(tenant)}.", f"  {_access_log(tenant)}."]
         if self.too_new:
             lines.append(f"The audit could not be finished (too_new). At {self.too_new}")
         if self.findings:
@@ -55,4 +63,26 @@ class Report(BaseModel):
             return "not whole"
         if self.too_new:
             return "not read to its end"
+        if tenant.witnessed_through is not None:
+            return f"complete through {tenant.witnessed_through}, by its witnesses"
         return "completeness was not checked (pass --checkpoint with one that you kept)"
+
+
+def _witnessing(tenant: TenantReport) -> str:
+    if tenant.witnessed_through is None:
+        rest = " beyond the checkpoint that you kept" if tenant.complete_through else ""
+        return f"No witness was checked (see --witnesses), so the operator's word was taken{rest}"
+    who = ", ".join(f"{name} at {rfc3339(time_ms)}" for name, time_ms in tenant.witnessed_ms.items())
+    later = tenant.events - tenant.witnessed_through
+    rest = f". For the {later} since then, the operator's word was taken" if later else ""
+    return f"The first {tenant.witnessed_through} events were witnessed by {who}{rest}"
+
+
+def _access_log(tenant: TenantReport) -> str:
+    if not tenant.accesses:
+        return "No entry of the access log is signed for yet"
+    if tenant.accesses_checked:
+        return f"The access log's {tenant.accesses} signed entries are all there, unchanged"
+    return (
+        f"The access log's {tenant.accesses} signed entries were NOT CHECKED: they were not at hand (see --access-log)"
+    )

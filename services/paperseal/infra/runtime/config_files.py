@@ -15,6 +15,7 @@ from paperseal.core.access import Tokens
 from paperseal.core.policy import Policy
 from paperseal.errors import UserError
 from paperseal.evidence.keys import Signer, Trust
+from paperseal.evidence.witnesses import Witnesses
 from paperseal.infra.runtime.home import write_atomically
 
 T = TypeVar("T")
@@ -44,6 +45,18 @@ def _parse_policy(data: bytes) -> Policy:
 
 def read_trust(path: Path) -> Trust:
     return read_file(path, lambda data: Trust.model_validate(json.loads(data)))
+
+
+def read_witnesses(path: Path) -> Witnesses:
+    return read_file(path, lambda data: Witnesses.model_validate(parse_toml(data)))
+
+
+def own_witnesses(path: Path) -> Witnesses:
+    """The operator's list, which need not exist."""
+    listed = read_witnesses(path) if path.exists() else Witnesses()
+    if unreachable := [each.note_key.name for each in listed.witness if not each.url]:
+        raise UserError(f"{path} is not valid: the witness {unreachable[0]} has no url.")
+    return listed
 
 
 def read_tokens(path: Path) -> Tokens:

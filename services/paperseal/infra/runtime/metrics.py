@@ -51,6 +51,7 @@ witnessed_time = Gauge(
 witness_failures = Counter(
     "paperseal_witness_failures", "Checkpoints that a witness did not cosign", ["witness", "why"]
 )
+witnesses_mistake = Gauge("paperseal_witnesses_mistake", "1 while the list of witnesses has a mistake")
 dead_letters = Gauge("paperseal_dead_letters", "Jobs that wait for a replay", ["tenant"])
 overdue = Gauge("paperseal_progress_overdue_seconds", "How long a loop of this service is overdue; 0 when well")
 webhook_attempts = Counter("paperseal_webhook_attempts", "Attempts to deliver a webhook", ["tenant", "outcome"])

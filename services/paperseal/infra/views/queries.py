@@ -125,6 +125,11 @@ def last_access_batch(db: Connection, tenant: str) -> Entry | None:
     return Entry.of(Envelope(EVENT_TYPE, *row)) if row else None
 
 
+def access_batches(db: Connection, tenant: str, *, after: int, before: int, limit: int) -> list[Entry]:
+    query = _ENVELOPES_OF_JOB.where(events.c.tenant_seq > after, events.c.tenant_seq < before).limit(limit)
+    return [Entry.of(Envelope(EVENT_TYPE, *row)) for row in db.execute(query, {"tenant": tenant, "job": NO_JOB})]
+
+
 def envelopes(db: Connection, tenant: str, start: int, end: int) -> list[Envelope]:
     query = _ENVELOPES.where(events.c.tenant_seq >= start, events.c.tenant_seq < end).order_by(events.c.tenant_seq)
     return [Envelope(EVENT_TYPE, *row) for row in db.execute(query, {"tenant": tenant})]

@@ -15,7 +15,7 @@ from paperseal.hashing import file_sha256
 from paperseal.infra.runtime.config_files import read_file, read_trust
 from paperseal.infra.runtime.home import write_atomically
 from paperseal.infra.runtime.settings import Settings
-from paperseal.infra.storage import forms, layout
+from paperseal.infra.storage import access_log, forms, layout
 from paperseal.infra.storage.archive import Archive
 from paperseal.infra.storage.content import ENCRYPTED, ContentStore, job_of_object
 from paperseal.infra.storage.inbox import Inbox
@@ -46,6 +46,7 @@ def create_backup(
     if earlier and not (earlier / SUMMARY).exists():
         raise UserError(f"{earlier} has no {SUMMARY}, so it is not a finished backup.")
     files = {name: path for name, path in home_files(settings).items() if keys or not name.startswith("keys/")}
+    files = {name: path for name, path in files.items() if path != settings.witnesses_file or path.exists()}
     needed = [*files.values(), *([settings.content_key_file] if keys else [])]
     if absent := [path for path in needed if not path.exists()]:
         raise UserError(f"{absent[0]} is missing. Run this where all keys and files are, or pass --no-keys.")
@@ -91,7 +92,7 @@ class _Copy:
         1. Notes of progress, such as the janitor's and the webhooks'. None is then ahead of the evidence.
         2. The evidence, up to a checkpoint for each tenant.
         3. The content of the jobs in that evidence. It was stored before the events that name it.
-        4. The forms, which were likewise registered before the jobs that name them.
+        4. The forms and the access log's batches, which were likewise stored before the events that name them.
         """
         objects = self._store.objects
         yield from self._copy_all(each for each in objects.list("") if layout.is_bookkeeping(each.key))  # 1
@@ -102,7 +103,7 @@ class _Copy:
             yield write_item(self._folder, Item("objects", layout.checkpoint(tenant)), [cut.note.encode()])
             self._take_waiting_uploads(tenant)
             yield from self._copy_all(self._content_through(tenant, cut.size))  # 3
-        for folder in forms.FOLDERS:
+        for folder in (*forms.FOLDERS, access_log.BATCHES):
             yield from self._copy_all(objects.list(folder))  # 4
 
     def _take_waiting_uploads(self, tenant: str) -> None:

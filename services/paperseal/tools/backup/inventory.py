@@ -61,6 +61,7 @@ def home_files(settings: Settings) -> dict[str, Path]:
         "policy.toml": settings.policy_file,
         "trust.json": settings.trust_file,
         "tokens.json": settings.tokens_file,
+        "witnesses.toml": settings.witnesses_file,
     }
     return files | {f"keys/{role}.pem": settings.key_file(role) for role in SERVICE_ROLES}
 

@@ -40,6 +40,8 @@ def _checks(settings: Settings, services: set[str]) -> Iterator[tuple[str, Calla
     yield "release", lambda: files.waiting(settings)
     if signers := [role for role in SERVICE_ROLES if role in services]:
         yield "keys", lambda: files.keys(settings, signers)
+    if "projector" in services:
+        yield "witnesses", lambda: files.witnesses(settings)
     if "api" in services:
         yield "tokens", lambda: f"{len(read_tokens(settings.tokens_file).tokens)} issued"
         yield "sign-in", lambda: connections.sign_in(settings)

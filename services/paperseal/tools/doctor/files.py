@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from paperseal.errors import UserError
-from paperseal.infra.runtime.config_files import read_key, read_policy, read_trust
+from paperseal.infra.runtime.config_files import own_witnesses, read_key, read_policy, read_trust
 from paperseal.infra.runtime.home import Home
 from paperseal.infra.runtime.service_context import now_ms
 from paperseal.infra.runtime.settings import Settings
@@ -17,6 +17,11 @@ def policy(settings: Settings) -> str:
     if not settings.clamd and (strict := [name for name, each in tenants.items() if each.require_malware_scan]):
         raise Caution(f"Tenant {strict[0]} requires a malware scan, so admission needs PAPERSEAL_CLAMD.")
     return f"tenants: {len(tenants)}"
+
+
+def witnesses(settings: Settings) -> str:
+    names = [each.note_key.name for each in own_witnesses(settings.witnesses_file).witness]
+    return f"listed: {', '.join(names)}" if names else "none, so auditors must keep checkpoints or take your word"
 
 
 def keys(settings: Settings, roles: Collection[str]) -> str:

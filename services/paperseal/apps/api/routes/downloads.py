@@ -1,4 +1,4 @@
-"""A job's content and evidence. Every download goes to the access log."""
+"""A job's content. Every download goes to the access log."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -6,27 +6,17 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path
 from fastapi.responses import Response, StreamingResponse
-from zipstream import ZipStream
 
-from paperseal.apps.api.checkpoints import awaited_checkpoint
-from paperseal.apps.api.context import Api, ContentReader, Context, JobId, Viewer, require
-from paperseal.apps.api.names import content_disposition, details_of, input_name, output_name, title_of
+from paperseal.apps.api.context import Api, ContentReader, Context, JobId
+from paperseal.apps.api.names import content_disposition, details_of, input_name, output_name
 from paperseal.apps.api.problems import Problem
-from paperseal.core.access import Right
-from paperseal.core.job_ids import SHORT_ID_LENGTH
-from paperseal.core.lifecycle.events import Closed, Content, Published
+from paperseal.core.lifecycle.events import Content
 from paperseal.core.lifecycle.job import Job, State
 from paperseal.core.lifecycle.tasks import Result
 from paperseal.core.media import PDF
 from paperseal.core.outputs import FORMS
 from paperseal.core.submission import Details
-from paperseal.evidence import verify
-from paperseal.evidence.checkpoint import format_proof
-from paperseal.evidence.entries import Entry
-from paperseal.evidence.merkle import inclusion_proof
 from paperseal.infra.storage.access_log import record_access
-from paperseal.infra.storage.objects import CHUNK_BYTES
-from paperseal.infra.views import queries
 
 router = APIRouter(tags=["downloads"])
 
@@ -105,61 +95,3 @@ def draft(api: Api, caller: ContentReader, job_id: JobId) -> Response:
             yield (("\f" if task else "") + "\f".join(read.page.text for read in result.pages)).encode()
 
     return attachment(pages(), output_name(details_of(api, job), "draft.txt", only_output=False), TEXT)
-
-
-@router.get("/v1/jobs/{job_id}/manifest", **serves(JSON))
-def manifest(api: Api, caller: Viewer, job_id: JobId) -> Response:
-    job = api.job(caller.tenant, job_id)
-    with api.views.connect() as db:
-        if (envelope := queries.manifest(db, job.tenant, job.id)) is None:
-            raise Problem(409, "no_manifest", f"The job is {job.state}, and its manifest is not signed yet.")
-    record_access(api.objects, caller, job.id, "manifest")
-    return Response(envelope, media_type=JSON)
-
-
-@router.get("/v1/jobs/{job_id}/bundle", **serves("application/zip"))
-def bundle(api: Api, caller: Viewer, job_id: JobId, content: bool | None = None) -> Response:
-    """The folder that `paperseal verify` checks. It has the outputs too, if the caller may read documents."""
-    if content:
-        require(caller, Right.READ_CONTENT)
-    job = api.job(caller.tenant, job_id)
-    archive = ZipStream()
-    for name, data in _evidence(api, job).items():
-        archive.add(data, name)
-    with_content = content is not False and caller.may(Right.READ_CONTENT) and job.has("outputs")
-    for file in job.published_files if with_content else ():
-        archive.add(stored(api, job, "outputs", file.sha256), file.name)
-    record_access(api.objects, caller, job.id, "bundle" if with_content else "evidence")
-    # The evidence alone may be handed to people who must not learn whose it is.
-    title = title_of(details_of(api, job)) if with_content else ""
-    name = f"{title}-{job.id[:SHORT_ID_LENGTH]}.zip" if title else f"{job.id}.zip"
-    return attachment(_in_large_chunks(iter(archive)), name, "application/zip")
-
-
-def _evidence(api: Context, job: Job) -> dict[str, bytes]:
-    with api.views.connect() as db:
-        envelopes = queries.envelopes_of_job(db, job.tenant, job.id)[: job.events]
-    files = {verify.EVENTS: b"".join(each.dumps() + b"\n" for each in envelopes)}
-    if job.manifest_sha256 is None:
-        return files
-    events = (Entry.of(each).event for each in reversed(envelopes))
-    index = next(event.tenant_seq for event in events if isinstance(event.body, Published | Closed))
-    checkpoint = awaited_checkpoint(api.views, job.tenant, covering=index)
-    if checkpoint is None or checkpoint.size <= index:
-        raise Problem(503, "not_recorded_yet", "No checkpoint covers the job's manifest yet. Try again.")
-    with api.views.connect() as db:
-        proof = format_proof(
-            index, inclusion_proof(index, checkpoint.size, queries.tree(db, job.tenant)), checkpoint.note
-        )
-        return files | {verify.MANIFEST: queries.manifest(db, job.tenant, job.id) or b"", verify.PROOF: proof.encode()}
-
-
-def _in_large_chunks(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Each chunk costs a trip to a thread, and a zip comes in many small pieces."""
-    pending = bytearray()
-    for piece in pieces:
-        pending += piece
-        if len(pending) >= CHUNK_BYTES:
-            yield bytes(pending)
-            pending.clear()
-    yield bytes(pending)

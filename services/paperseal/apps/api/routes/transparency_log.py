@@ -14,10 +14,12 @@ from paperseal.apps.api.context import Api, Auditor, Context, Viewer
 from paperseal.apps.api.problems import Problem
 from paperseal.apps.api.routes.downloads import TEXT, attachment, serves
 from paperseal.apps.api.routes.jobs import Position
+from paperseal.core.lifecycle.events import AccessesLogged
 from paperseal.evidence.keys import b64
 from paperseal.evidence.merkle import consistency_proof, inclusion_proof
-from paperseal.infra.storage.access_log import Access, accesses, record_access
+from paperseal.infra.storage.access_log import Access, AccessLog, record_access
 from paperseal.infra.storage.archive import Archive
+from paperseal.infra.storage.cosigned import cosigned
 from paperseal.infra.views import queries
 
 router = APIRouter(tags=["log"])
@@ -44,7 +46,9 @@ def _latest(api: Context, tenant: str) -> queries.SignedCheckpoint:
 @router.get("/v1/log/checkpoint", **serves(TEXT))
 def checkpoint(api: Api, caller: Viewer) -> Response:
     """The latest C2SP checkpoint. Keep it: it binds the operator to this history."""
-    return PlainTextResponse(_latest(api, caller.tenant).note)
+    latest = _latest(api, caller.tenant)
+    witnessed = cosigned(api.objects, caller.tenant, sizes=range(latest.size, latest.size + 1))
+    return PlainTextResponse(next((note for note in witnessed if note.startswith(latest.note)), latest.note))
 
 
 @router.get("/v1/log/inclusion")
@@ -79,13 +83,14 @@ def export(api: Api, caller: Auditor) -> Response:
     """This tenant's events, a DSSE envelope a line, then the checkpoint that covers them as `{"checkpoint": ...}`."""
     latest = _latest(api, caller.tenant)
     record_access(api.objects, caller, None, "export")
+    witnessed = cosigned(api.objects, caller.tenant, sizes=range(latest.size + 1))
 
     def lines() -> Iterator[bytes]:
         for start, end in queries.spans(0, latest.size):
             with api.views.connect() as db:
                 envelopes = queries.envelopes(db, caller.tenant, start, end)
             yield b"".join(each.dumps() + b"\n" for each in envelopes)
-        yield json.dumps({"checkpoint": latest.note}).encode() + b"\n"
+        yield json.dumps({"checkpoint": latest.note} | ({"witnessed": witnessed} if witnessed else {})).encode() + b"\n"
 
     return attachment(lines(), f"{caller.tenant}.jsonl", LINES)
 
@@ -93,4 +98,23 @@ def export(api: Api, caller: Auditor) -> Response:
 @router.get("/v1/access-log")
 def access_log(api: Api, caller: Auditor, day: date) -> list[Access]:
     """Every download and export of one day, in UTC."""
-    return list(accesses(api.objects, caller.tenant, day))
+    return AccessLog(api.objects, caller.tenant).of_day(day)
+
+
+@router.get("/v1/access-log/export", **serves(LINES))
+def export_access_log(api: Api, caller: Auditor, size: Position) -> Response:
+    """The batches of the access log that the tenant's first `size` events sign for, one a line."""
+    log = AccessLog(api.objects, caller.tenant)
+
+    def lines() -> Iterator[bytes]:
+        after = -1
+        while True:
+            with api.views.connect() as db:
+                entries = queries.access_batches(db, caller.tenant, after=after, before=size, limit=100)
+            if not entries:
+                return
+            after = entries[-1].event.tenant_seq
+            batches = (each.event.body for each in entries if isinstance(each.event.body, AccessesLogged))
+            yield from (data + b"\n" for data in map(log.read, batches) if data)
+
+    return attachment(lines(), f"{caller.tenant}.jsonl.accesses", LINES)
