@@ -46,6 +46,7 @@ services:
   ledger: {<<: *service, command: [run, ledger]}
   projector: {<<: *service, command: [run, projector]}
   janitor: {<<: *service, command: [run, janitor]}
+  search: {<<: *service, command: [run, search]}
   webhooks: {<<: *service, command: [run, webhooks]}
   monitor: {<<: *service, command: [run, monitor]}
 

@@ -6,6 +6,9 @@ What the folder holds decides the check:
   cases.json with "phrases"   that no file is published with a phrase missing, and that those marked "no" are published
   truth.json                  that no filled form is published with a value wrong or missing
   NAME.gt.txt and NAME.pdf    word F1, and how many pages would need no review
+
+With --blanks, each PDF of that folder is first registered as a form, with NAME.toml from --fields if there is one. The
+fields are then scored against truth.json. In a folder without one, no page may be taken for any of those forms.
 """
 
 import argparse
@@ -24,6 +27,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from corpus_fields import FieldScores, copies_in, folded
+
 Json = dict[str, Any]
 # From files and the options of `process` to each file's job, by the file's name.
 Run = Callable[[list[Path], list[str]], dict[str, Json]]
@@ -41,7 +46,11 @@ def main() -> int:
     parser.add_argument("--profile", choices=["fast", "standard"], default="standard")
     parser.add_argument("--no-models", action="store_true", help="read with Tesseract alone")
     parser.add_argument("--library", action="store_true", help="read in this process, with no deployment")
+    parser.add_argument("--blanks", type=Path, metavar="FOLDER")
+    parser.add_argument("--fields", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
+    if arguments.blanks and arguments.library:
+        parser.error("forms are registered with a deployment, so leave --library out")
     if arguments.no_models:
         os.environ["PAPERSEAL_MODELS"] = "none"
     elif TEST_MODELS.is_dir():
@@ -49,7 +58,10 @@ def main() -> int:
     folder = arguments.folder.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         run = partial(through_library if arguments.library else through_system, Path(scratch), arguments.profile)
-        if (folder / "truth.json").exists():
+        if arguments.blanks:
+            register(Path(scratch), arguments.blanks, arguments.fields)
+            passed = check_fields(folder, run) if (folder / "truth.json").exists() else check_no_match(folder, run)
+        elif (folder / "truth.json").exists():
             passed = check_forms(folder, listed(folder / "truth.json"), run)
         elif not (folder / "cases.json").exists():
             passed = score_scans(folder, run)
@@ -66,15 +78,19 @@ def listed(file: Path) -> list[Json]:
     return list(json.loads(file.read_text(encoding="utf-8")))
 
 
-def through_system(scratch: Path, profile: str, files: list[Path], options: list[str]) -> dict[str, Json]:
-    options = ["--profile", profile, *options]
+def paperseal(scratch: Path, *arguments: object) -> str:
     program = shutil.which("paperseal", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
     if program is None:
         sys.exit("paperseal is not installed. Run this script with the project's Python.")
     home = {} if os.environ.get("PAPERSEAL_URL") else {"PAPERSEAL_HOME": str(scratch / "home")}
-    command = [program, "process", *map(str, files), "--out", tempfile.mkdtemp(dir=scratch), "--json", *options]
+    command = [program, *map(str, arguments)]
     # Its status is not 0 when a job is refused, which some cases expect.
-    printed = subprocess.run(command, env=os.environ | home, stdout=subprocess.PIPE, text=True, check=False).stdout
+    return subprocess.run(command, env=os.environ | home, stdout=subprocess.PIPE, text=True, check=False).stdout
+
+
+def through_system(scratch: Path, profile: str, files: list[Path], options: list[str]) -> dict[str, Json]:
+    out = tempfile.mkdtemp(dir=scratch)
+    printed = paperseal(scratch, "process", *files, "--out", out, "--json", "--profile", profile, *options)
     return {Path(job["file"]).name: job for job in map(json.loads, printed.splitlines())}
 
 
@@ -110,6 +126,40 @@ def through_library(scratch: Path, profile: Any, files: list[Path], options: lis
 def has_doubts(job: Json) -> bool:
     pages = json.loads(Path(job["dir"], "output-1.words.json").read_text(encoding="utf-8"))["pages"]
     return any(page["unread_regions"] or any(word["doubtful"] for word in page["words"]) for page in pages)
+
+
+def register(scratch: Path, blanks: Path, fields: Path | None) -> None:
+    for blank in sorted(blanks.glob("*.pdf")):
+        rules = fields and fields / f"{blank.stem}.toml"
+        if not paperseal(
+            scratch, "forms", "add", blank.stem, blank, *(["--fields", rules] if rules and rules.exists() else [])
+        ):
+            sys.exit(f"{blank} could not be registered.")
+
+
+def check_fields(folder: Path, run: Run) -> bool:
+    forms, scores, passed = listed(folder / "truth.json"), FieldScores(), True
+    jobs = run([folder / form["file"] for form in forms], ["--no-review"])
+    for form in forms:
+        found, doubted = scores.add(form, jobs.get(form["file"]))
+        report(form["file"], jobs.get(form["file"]), found)
+        print("".join(f"         doubted, and wrong: {each}\n" for each in doubted), end="")
+        passed &= not found
+    print("\n".join(scores.lines()))
+    return passed
+
+
+def check_no_match(folder: Path, run: Run) -> bool:
+    files = sorted(folder.glob("*.pdf"))
+    jobs, right = run(files, ["--no-review"]), 0
+    for file in files:
+        job = jobs.get(file.name)
+        found = [f"taken for {copy['form']}" for copy in copies_in(job)]
+        found += [] if job and job["state"] == "published" else unpublished(job, may_wait=False)
+        report(file.name, job, found)
+        right += not found
+    print(f"{right} of {len(files)} matched no form")
+    return right == len(files)
 
 
 def report(file: str, job: Json | None, found: list[str]) -> None:
@@ -256,11 +306,6 @@ def score_scans(folder: Path, run: Run) -> bool:
 def spaced(text: str) -> str:
     """Its words between single spaces, so that a phrase matches only whole ones."""
     return " " + " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())) + " "
-
-
-def folded(text: str) -> str:
-    """Letters and digits alone, without case or accents, and with I and l as one."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFD", text).casefold())).replace("l", "i")
 
 
 def words(text: str) -> Counter[str]:

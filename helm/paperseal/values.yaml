@@ -54,10 +54,11 @@ database:
   host: ""
   port: 5432
   name: paperseal
-  # The writer owns the tables. Every service but the projector only reads.
+  # The writer owns the views, and search owns its index. Every other service only reads.
   writer: paperseal
   reader: paperseal_reader
-  # Holds the passwords, as writer and reader.
+  search: paperseal_search
+  # Holds the passwords, as writer, reader and search.
   secret: paperseal-database
   sslMode: verify-full
   # Holds ca.crt. Leave it empty if a public authority signed the server's certificate.
@@ -119,6 +120,11 @@ services:
   janitor:
     replicas: 1
     resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 1Gi}}
+  # It keeps the index, and draws a published page when someone opens it. A second would only wait for the first.
+  search:
+    replicas: 1
+    slots: 1
+    resources: {requests: {cpu: 250m, memory: 256Mi}}
   # A second would only send each event twice.
   webhooks:
     replicas: 1

@@ -74,6 +74,15 @@ tests:
           - exp_labels: {tenant: north, witness: w, severity: warning}
             exp_annotations: {summary: w has not cosigned the log of north for ten minutes.}
   - interval: 1m
+    input_series: [{series: 'paperseal_index_lag_seconds', values: 1x20 500x20}]
+    alert_rule_test:
+      - {alertname: PapersealIndexLag, eval_time: 20m}
+      - alertname: PapersealIndexLag
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The search index is over two minutes behind.}
+  - interval: 1m
     input_series: [{series: 'paperseal_witnesses_mistake', values: 0x20 1x20}]
     alert_rule_test:
       - {alertname: PapersealWitnessesMistake, eval_time: 20m}

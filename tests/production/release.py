@@ -142,7 +142,7 @@ class Release:
                 for role, keys in self.s3_keys.items()
                 for name, key in zip(("accessKeyId", "secretAccessKey"), keys, strict=True)
             },
-            "paperseal-database": {"writer": database_password, "reader": database_password},
+            "paperseal-database": dict.fromkeys(("writer", "reader", "search"), database_password),
             "kafka-ca": files(self.kafka.ca_file),
             "store-ca": files(s3.ca_file),
             "database-ca": {"ca.crt": self._postgres.authority},

@@ -32,6 +32,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "The views are over 30 seconds behind the evidence."}
+      - alert: PapersealIndexLag
+        expr: max(paperseal_index_lag_seconds) > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The search index is over two minutes behind."}
       - alert: PapersealStaleCheckpoint
         expr: time() - max by (tenant) (paperseal_checkpoint_timestamp_seconds) > 600
         for: 5m

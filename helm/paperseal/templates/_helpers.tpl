@@ -8,6 +8,7 @@ publication: [key, store, content]
 ledger: [key, store]
 projector: [key, store, database]
 janitor: [key, store, database, content]
+search: [store, database, content]
 webhooks: [store, database, webhooks, content]
 monitor: [http]
 {{- end }}

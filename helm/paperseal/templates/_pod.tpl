@@ -59,7 +59,7 @@ spec:
         {{- include "paperseal.storeEnv" (dict "store" $values.store "name" .name) | nindent 8 }}
         {{- end }}
         {{- if has "database" $needs }}
-        {{- $role := eq .name "projector" | ternary "writer" "reader" }}
+        {{- $role := get (dict "projector" "writer" "search" "search") .name | default "reader" }}
         {{- include "paperseal.databaseEnv" (dict "database" $values.database "role" $role) | nindent 8 }}
         {{- end }}
         {{- if $keys }}

@@ -11,6 +11,8 @@ their own limits, or one huge page would end every task in the pod.
 {{- $workers := .root.Values.workers }}
 {{- /* Processing has two spare children, for when every core is held by slow pages. */}}
 {{- $tasks := eq .name "processing" | ternary (add $own.slots 2) (add1 (mul 2 $own.slots)) }}
+{{- /* Search draws one page at a time. */}}
+{{- $tasks = eq .name "search" | ternary 1 $tasks }}
 {{- if dig "limits" "memory" "" $resources }}
 {{- fail (printf "Remove services.%s.resources.limits.memory. It follows from slots and workers.childMemoryMb." .name) }}
 {{- end }}

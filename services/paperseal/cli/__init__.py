@@ -30,22 +30,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (
-    process,
-    watch,
-    system,
-    jobs,
-    search,
-    review,
-    forms,
-    evidence,
-    log,
-    witness,
-    loadtest,
-    webhooks,
-    credentials,
-    models,
-):
+_FOR_DOCUMENTS = (process, watch, system, jobs, search, review, children, forms)
+for module in (*_FOR_DOCUMENTS, evidence, log, witness, loadtest, webhooks, credentials, models):
     app.add_typer(module.commands)
 
 

@@ -42,6 +42,7 @@ _RIGHTS: dict[str, dict[str, tuple[str, ...]]] = {
         "access/*": (*_READ, *_REMOVE),
         "archive/accesses/*": _WRITE,
     },
+    "search": _KEYS | {"tenants/*/jobs/*": _WRITE, "errands/drawings/*": _ALL},
     "webhooks": {"webhooks/*": _ALL, "keys/webhooks": _WRITE, "keys/naming": _READ, "keys/probe": _WRITE},
     "backup": _TAKING_UPLOADS | {"*": _READ, "keys/*": _READ, "backups/*": _WRITE},
 }

@@ -57,5 +57,5 @@ def _checks(settings: Settings, services: set[str]) -> Iterator[tuple[str, Calla
         yield "kafka", lambda: "not checked, nor the views: the local deployment is not running"
         return
     yield "kafka", lambda: connections.kafka(settings, services)
-    if services & {"api", "projector", "janitor", "webhooks"}:
+    if services & {"api", "projector", "janitor", "search", "webhooks"}:
         yield "views", lambda: connections.views(settings)
