@@ -54,7 +54,8 @@ class FieldScores:
             if total := counts[kind, "all"]:
                 right, doubted = counts[kind, "right"], counts[kind, "doubted"]
                 lines.append(
-                    f"{title}: {right} of {total} right ({right / total:.1%}), {doubted} doubted ({doubted / total:.1%})"
+                    f"{title}: {right} of {total} right ({right / total:.1%}), "
+                    f"{doubted} doubted ({doubted / total:.1%})"
                 )
         unnoticed, total = (sum(n for (_, what), n in counts.items() if what == each) for each in ("unnoticed", "all"))
         return [*lines, f"wrong and not doubted: {unnoticed} of {total} fields"]

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from paperseal.cli import (
+    children,
     credentials,
     evidence,
     forms,
