@@ -11,7 +11,6 @@ import pytest
 from PIL import ImageOps
 
 from paperseal.documents.ocr.alphabets import readable_languages
-from paperseal.documents.ocr.cuttings import trimmed
 from paperseal.documents.ocr.engine import Recipe
 from paperseal.documents.ocr.models import PINS, ModelsError
 from paperseal.documents.ocr.networks import Networks
@@ -91,14 +90,6 @@ def test_eight_bits_read_as_full_precision_does(pp_ocr_models):
 
 def test_each_pinned_recogniser_has_its_ranges():
     assert all(known_ranges(PINS[name].sha256) is not None for name in ("rec.onnx", "tiny/rec.onnx"))
-
-
-def test_a_line_is_trimmed_of_its_margins_and_of_no_accent():
-    line = np.full((48, 96), 255, np.uint8)
-    line[11:43, 8:16] = line[2:6, 8:16] = line[45:, 60:70] = 0
-    cut = trimmed(line, 32)
-    assert [dark for dark, _ in groupby(cut[:, 12] < 128) if dark] == [True, True]
-    assert (len(cut), cut[:, 65].min()) == (32, 255)
 
 
 def test_a_recogniser_without_its_characters_is_named(pp_ocr_models, tmp_path):

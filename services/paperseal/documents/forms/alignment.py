@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paperseal.core.pages import Turn
 from paperseal.documents.forms.features import Features, Points
-from paperseal.documents.forms.masks import evened, halved
+from paperseal.documents.forms.masks import below, evened, halved, opened
 from paperseal.documents.geometry import Box, quarter
 from paperseal.documents.marks.surface import Area
 from paperseal.documents.sheet import Grey
@@ -21,6 +21,8 @@ _FEWEST_AGREEING = 16
 _BUMP, _STEP = 170, 16
 # One point is followed in each square of this side that has print.
 _SQUARE = 72
+# At half the size: how far from its place a rule is looked for.
+_REACH = 6
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ class Aligner:
         self._sizes = {4: evened(halved(half), 5), 2: evened(half, 9)}
         corners = cv2.goodFeaturesToTrack(self._sizes[4], 600, 0.02, _SQUARE / 4, blockSize=5)
         self._points = (np.zeros((0, 2)) if corners is None else corners.reshape(-1, 2) + 0.5) * 4 - 0.5
+        self._ruled = _rule_points(self._sizes[2], self._points)
 
     def place(self, picture: Picture, seen: Features) -> Placement | None:
         """None if the picture does not show most of this blank."""
@@ -147,9 +150,41 @@ class Aligner:
         if shrink == 4:  # The corners may all have been in one part of the page.
             better = cv2.findHomography(known, found, cv2.RANSAC, 14 * placement.scale, maxIters=200)[0]
             perspective = better if better is not None and _is_a_sheet(better, self._shape) else perspective
-        fitted = _fitted(self._shape, perspective, known, found, stiffness=0.03 * shrink**2)
+        # Ruled lines have no corners, and with nothing to hold it there the bend would swing wide.
+        ruled, seen = _on_rules(self._ruled, shown) if shrink == 2 else (known[:0], known[:0])
+        pairs = np.vstack([known, ruled]), np.vstack([found, placement.of(seen)])
+        fitted = _fitted(self._shape, perspective, *pairs, stiffness=0.03 * shrink**2)
         misses = np.hypot(*(fitted.of(known) - found).T) / fitted.scale
         return fitted if np.count_nonzero(misses < shrink) > 0.45 * len(self._points) else None
+
+
+def _rule_points(half: Grey, corners: Numbers) -> Numbers:
+    """Places on level rules that stand alone, far from any corner. In the pixels of the blank at half its size."""
+    rules = opened(below(half, 200), 4 * _REACH, 1)[:, ::_SQUARE]
+    rows, columns = np.nonzero(rules[1:] > rules[:-1])
+    points = np.column_stack([columns * _SQUARE, rows + 1])
+    points = points[((points > 2 * _REACH) & (points < np.subtract(half.shape[::-1], 2 * _REACH))).all(axis=1)]
+    points = points[abs(2 * points[:, None] - corners).max(axis=2).min(axis=1, initial=np.inf) > _SQUARE]
+    heights = _rule_heights(points, half)
+    return np.column_stack([points, heights])[np.isfinite(heights)]
+
+
+def _on_rules(ruled: Numbers, shown: Grey) -> tuple[Numbers, Numbers]:
+    """Those whose rule the copy shows, and where it does, at full size. Along a rule no shift can be seen."""
+    heights = _rule_heights(ruled[:, :2].astype(np.intp), shown)
+    known, seen = (np.column_stack([ruled[:, 0], y])[np.isfinite(heights)] for y in (ruled[:, 2], heights))
+    return 2 * known + 0.5, 2 * seen + 0.5
+
+
+def _rule_heights(points: Numbers, half: Grey) -> Numbers:
+    """The row of the one thin rule that passes near each point, or NaN. The median leaves out writing."""
+    steps = np.arange(-_REACH, _REACH + 1)
+    windows = half[points[:, 1, None, None] + steps[:, None], points[:, 0, None, None] + 2 * steps]
+    depth = np.maximum(235 - np.median(windows, axis=2), 0) if len(points) else np.zeros((0, len(steps)))
+    total = np.maximum(depth.sum(axis=1), 1)
+    middle = depth @ steps / total
+    is_thin = (total > 30) & (depth @ steps**2 / total - middle**2 < 1.5)
+    return np.where(is_thin, points[:, 1] + middle, np.nan)
 
 
 def _fitted(

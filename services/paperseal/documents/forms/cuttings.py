@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paperseal.documents.forms.comparison import Comparison, Mark
 from paperseal.documents.forms.masks import closed, over, spread
-from paperseal.documents.geometry import Box, union
+from paperseal.documents.geometry import Box, overlap, union
 from paperseal.documents.marks.surface import Area, Mask, grown, within
 from paperseal.documents.sheet import Grey
 
@@ -50,7 +50,19 @@ def rows_of(marks: list[Mark]) -> list[list[Mark]]:
     for mark in marks:
         middle = (mark.box[1] + mark.box[3]) / 2
         rows[int(np.argmin([max(top - middle, middle - bottom) for top, bottom in spans]))].append(mark)
-    return list(filter(None, rows))
+    joined: list[list[Mark]] = []
+    for row in filter(None, rows):
+        if joined and _hangs_from(row, joined[-1]):
+            joined[-1] += row
+        else:
+            joined.append(row)
+    return joined
+
+
+def _hangs_from(row: list[Mark], above: list[Mark]) -> bool:
+    """The loop of a g that a rule has cut off can be as high as a letter."""
+    is_slight = sum(mark.width for mark in row) < 0.3 * sum(mark.width for mark in above)
+    return is_slight and all(any(overlap(grown(mark.box, 4, 7), own.box) for own in above) for mark in row)
 
 
 def cutting_of(comparison: Comparison, marks: list[Mark]) -> Cutting:

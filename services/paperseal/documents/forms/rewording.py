@@ -46,7 +46,11 @@ def reread(
     cases = [(run, _cutting(comparison, [printed[at] for at in run], others)) for run in runs]
     for read in (reader.glance, reader.study):
         readings = read([cutting for _, cutting in cases])
-        kept = [at for at, (run, _) in enumerate(cases) if marred & set(run) or not _agrees(printed, run, readings[at])]
+        kept = [
+            at
+            for at, (run, _) in enumerate(cases)
+            if marred & set(run) or not _agrees(printed, run, suspects, readings[at])
+        ]
         cases, readings = [cases[at] for at in kept], [readings[at] for at in kept]
     lost = {each.word for each in differences if each.lost}
     for (run, cutting), words in zip(cases, readings, strict=True):
@@ -76,7 +80,9 @@ def reread(
 
 def _is_marred(difference: Difference, word: RecognisedWord) -> bool:
     width, height = word.box[2] - word.box[0], word.box[3] - word.box[1]
-    return difference.gained > _MARRED_FROM and difference.gained * width > 1.2 * height and not word.angle
+    # Print that is only a little out of place loses ink on one side as it gains on the other.
+    gained = difference.gained - 1.5 * difference.lost
+    return gained > _MARRED_FROM and gained * width > 1.2 * height and not word.angle
 
 
 def _runs(suspects: list[int], printed: Sequence[RecognisedWord]) -> list[list[int]]:
@@ -121,7 +127,12 @@ def _lies_in(mark: Mark, box: Box) -> bool:
     return mark.box[1] > box[1] - reach and mark.box[3] < box[3] + reach and overlap(mark.box, box) > 0
 
 
-def _agrees(printed: Sequence[RecognisedWord], run: list[int], read: list[RecognisedWord]) -> bool:
+def _agrees(printed: Sequence[RecognisedWord], run: list[int], suspects: set[int], read: list[RecognisedWord]) -> bool:
+    """A neighbour that was only taken along may be misread: its ink is the blank's."""
+    if len(read) == len(run) and all(
+        _gist(printed[at].text) == _gist(word.text) for at, word in zip(run, read, strict=True) if at in suspects
+    ):
+        return True
     return _gist("".join(printed[at].text for at in run)) == _gist("".join(word.text for word in read))
 
 

@@ -15,10 +15,11 @@ from paperseal.documents.ocr.doubt import Doubts
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser
 from paperseal.documents.ocr.entries import without_rules
 from paperseal.documents.ocr.second_reading import in_english
+from paperseal.documents.sheet import Grey
 
 # A line with a weaker word is read again.
 _SURE_FROM = 98
-_SPACING = 24
+_SPACING, _LOWEST = 24, 34
 # Strays to a letter: from here a line is by hand, and up to here it is typed.
 _BY_HAND, _TYPED = 0.3, 0.08
 
@@ -38,17 +39,19 @@ class LineReader:
 
     def glance(self, cuttings: Sequence[Cutting]) -> list[list[RecognisedWord]]:
         """Each line's words, in its own pixels, by the quicker recogniser alone."""
-        return self._read(cuttings, twice=False)
+        pictures = [cutting.picture for cutting in cuttings]
+        return self._tidied(self.engine.read_lines(pictures, self.recipe, twice=False) if pictures else [])
 
     def study(self, cuttings: Sequence[Cutting]) -> list[list[RecognisedWord]]:
-        return self._read(cuttings, twice=True)
+        return self._again([cutting.picture for cutting in cuttings], self.glance(cuttings))
 
     def judged(self, cuttings: Sequence[Cutting]) -> list[Line]:
         if not cuttings:
             return []
         read = self.glance(cuttings)
         weak = [at for at, words in enumerate(read) if min((w.confidence for w in words), default=0) < _SURE_FROM]
-        for at, words in zip(weak, self.study([cuttings[at] for at in weak]), strict=True):
+        again = self._again([_without_margins(cuttings[at]) for at in weak], [read[at] for at in weak])
+        for at, words in zip(weak, again, strict=True):
             read[at] = words
         surface, tops = _stacked(cuttings)
         placed = [
@@ -71,13 +74,20 @@ class LineReader:
             result.append(Line(words, is_suspect))
         return result
 
-    def _read(self, cuttings: Sequence[Cutting], *, twice: bool) -> list[list[RecognisedWord]]:
-        if not cuttings:
-            return []
-        read = self.engine.read_lines([cutting.picture for cutting in cuttings], self.recipe, twice=twice)
+    def _again(self, pictures: list[Grey], first: list[list[RecognisedWord]]) -> list[list[RecognisedWord]]:
+        return self._tidied(self.engine.reread_lines(pictures, first, self.recipe) if pictures else [])
+
+    def _tidied(self, read: list[list[RecognisedWord]]) -> list[list[RecognisedWord]]:
         if self.recipe.languages == ("eng",):
             read = [list(map(in_english, words)) for words in read]
         return [[part for word in words for part in without_rules(word)] for words in read]
+
+
+def _without_margins(cutting: Cutting) -> Grey:
+    """A hand's long tails leave its other letters small enough as it is. Print, which is lower, keeps a margin."""
+    _, top, _, bottom = cutting.inner
+    margin = min(top, max(1, (_LOWEST - bottom + top) // 2))
+    return cutting.picture[top - margin : bottom + margin]
 
 
 def _stacked(cuttings: Sequence[Cutting]) -> tuple[Surface, list[int]]:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 from typing import Literal, cast
 
 import cv2
@@ -86,9 +87,19 @@ class Glyphs:
     def _dots(self) -> list[Area]:
         return [mark for mark in self._small if 0.6 < (mark[2] - mark[0]) / (mark[3] - mark[1]) < 1.7]
 
-    def side_by_side(self) -> int:
-        """How many of its letters stand clear of one another, from left to right."""
-        return sum(before[2] <= letter[0] for before, letter in pairwise(self.letters)) + bool(self.letters)
+    def side_by_side(self, widest: float) -> int:
+        """How many of its letters stand clear of one another, from left to right.
+
+        Two that nearly touch, and together are at most `widest` heights wide, are one whose thin strokes are lost.
+        """
+        pairs = [(letter[0] - before[2], letter[2] - before[0]) for before, letter in pairwise(self.letters)]
+        usual = median([gap for gap, _ in pairs] or [0])
+        # A box can reach the first letter of the next word.
+        pairs = [(gap, width) for gap, width in pairs if gap < max(2 * usual, 0.4 * self.height)]
+        apart = sum(
+            gap > 0.09 * self.height + 0.5 or (gap >= 0 and width > widest * self.height) for gap, width in pairs
+        )
+        return apart + bool(self.letters)
 
     def is_cursive(self, characters: int) -> bool:
         """Whether its letters are joined by a fine line. Those of print join only when they are blurred or heavy."""

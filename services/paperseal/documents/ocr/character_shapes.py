@@ -33,7 +33,7 @@ class CharacterShapes:
 
     def is_small(self, word: RecognisedWord, place: int) -> bool:
         letter = self._letters(word)[1].get(place)
-        return letter is not None and letter[3] - letter[1] < 0.8 * self.tallest_beside(word)
+        return letter is not None and letter[3] - letter[1] < 0.8 * max(self.tallest_beside(word), self.height(word))
 
     def tallest_beside(self, word: RecognisedWord) -> int:
         """The height of the tallest letter in other words of its row, or 0 if there are none."""

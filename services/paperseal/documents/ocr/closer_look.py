@@ -8,6 +8,7 @@ import numpy as np
 from paperseal.documents.geometry import Box, area, overlap
 from paperseal.documents.marks.leftovers import Leftover
 from paperseal.documents.marks.surface import Surface, within
+from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.doubt import Doubts, is_sure
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser, legibility
 from paperseal.documents.ocr.entries import without_rules
@@ -23,6 +24,7 @@ _MOST_UNREAD, _MOST_DOUBTFUL = 30, 10
 _PALE = 70
 # A new reading settles a doubt from the first confidence if it is one of the old ones, and else from the second.
 _CONFIRMS_FROM, _OVERRULES_FROM = 97, 99.5
+_GARBLED_BELOW = 60
 
 
 def lying_on(words: list[RecognisedWord], box: Box) -> list[RecognisedWord]:
@@ -103,6 +105,9 @@ def _settles(new: list[RecognisedWord], old: list[RecognisedWord]) -> bool:
         for readings in zip(*((w.text, w.alternative or w.text) for w in old), strict=True)
     ]
     is_as_long = len(text) >= min(map(len, earlier))
+    # A common word needs no more here than if it had been read so at first.
+    if is_as_long and len(new) == len(old) == 1 and len(text) > 3 and new[0].text.lower() in COMMON_WORDS:
+        return old[0].confidence < _GARBLED_BELOW or new[0].confidence >= _CONFIRMS_FROM
     return is_as_long and min(word.confidence for word in new) >= (
         _CONFIRMS_FROM if text in earlier else _OVERRULES_FROM
     )

@@ -25,25 +25,13 @@ def at_full_contrast(cutting: Grey) -> Grey:
     return cast(Grey, cv2.convertScaleAbs(cutting, alpha=gain, beta=255 - gain * lightest))
 
 
-def trimmed(line: Grey, rows: int) -> Grey:
-    """The line without its margins, `rows` high. Ink is never cut off: a line that is too high is pressed."""
-    if len(line) == rows:
-        return line
-    top, bottom = _own_rows(line)
-    step = max(1, (bottom - top + 1) / rows)
-    to_line = np.array([(1, 0, 0), (0, step, round((top + bottom - rows * step) / 2))], np.float32)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cast(
-        Grey, cv2.warpAffine(line, to_line, (line.shape[1], rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    )
-
-
 def without_false_spaces(words: list[RecognisedWord], line: Grey) -> list[RecognisedWord]:
     """Joins words between which the picture has no space."""
     middle = line[len(line) // 4 : -len(line) // 4]
     is_inked = np.concatenate([[False], middle.min(axis=0) <= _INK_UP_TO, [False]])
     starts, ends = np.flatnonzero(is_inked[1:] != is_inked[:-1]).reshape(-1, 2).T
-    if len(starts) < 2 or len(words) < _LEAST_WORDS:
+    # Shading or a striking-out hides the gaps.
+    if len(starts) < 2 or len(words) < _LEAST_WORDS or (ends - starts).max() > 2 * len(line):
         return words
     gaps, reach = (starts[1:] - ends[:-1]).tolist(), len(line) / 5
     edges = [(one.box[2] - reach, other.box[0] + reach) for one, other in pairwise(words)]
@@ -72,15 +60,3 @@ def _joined(one: RecognisedWord, other: RecognisedWord) -> RecognisedWord:
         exact=exact,
         seems_short=one.seems_short or other.seems_short,
     )
-
-
-def _own_rows(line: Grey) -> tuple[int, int]:
-    """Where a line's ink begins and ends, accents included, but not what reaches in from the lines around it."""
-    ink, rows = cv2.threshold(line, _INK_UP_TO, 255, cv2.THRESH_BINARY_INV)[1], len(line)
-    outlines = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    spans = [
-        (top, top + height)
-        for _, top, width, height in map(cv2.boundingRect, outlines)
-        if width * height > 6 and (0 < top < rows - height or top < rows / 2 < top + height)
-    ]
-    return (min(top for top, _ in spans), max(bottom for _, bottom in spans)) if spans else (0, rows)

@@ -28,6 +28,10 @@ def is_sure(word: RecognisedWord) -> bool:
     return not word.doubtful and (has_letters(word.text) or (word.text[0] in _SIGNS and word.confidence >= SIGN_FROM))
 
 
+def is_weak_sign(word: RecognisedWord) -> bool:
+    return word.text[0] in _SIGNS and not has_letters(word.text) and word.confidence < SIGN_FROM
+
+
 class Doubts:
     """Judges readings of one page, of which `words` are the first."""
 

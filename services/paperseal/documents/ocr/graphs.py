@@ -11,7 +11,7 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 import openvino  # noqa: E402
 from openvino import opset13  # noqa: E402
 
-__all__ = ["grey_input", "only_classes", "openvino", "opset13", "source", "with_rows"]
+__all__ = ["grey_input", "only_classes", "openvino", "opset13", "source"]
 
 
 def source(node: Any, index: int) -> Any:
@@ -49,12 +49,3 @@ def grey_input(model: Any, mean: float, deviation: float) -> Any:
     result = openvino.Model(model.get_results(), [grey])
     result.validate_nodes_and_infer_types()
     return result
-
-
-def with_rows(recogniser: Any, rows: int) -> Any:
-    """For lines of another height. Only the pooling after the convolutions, at a sixteenth of it, depends on that."""
-    pool = next(node for node in recogniser.get_ordered_ops() if node.get_type_name() == "AvgPool")
-    window = [rows // 16, 2]
-    pool.output(0).replace(opset13.avg_pool(pool.input_value(0), window, [0, 0], [0, 0], window, True).output(0))
-    recogniser.reshape([1, 1, rows, -1])
-    return recogniser

@@ -73,7 +73,7 @@ def _panels(grey: Grey, darkest: int, lightest: int) -> Iterator[NDArray[np.int3
     """The outlines of solid shapes within these grey levels that have lighter letters in them."""
     # Finding every letter's outline is slow, so first look for anything solid enough.
     toned = cv2.inRange(grey, darkest, lightest)
-    is_solid_row = cv2.reduce(cv2.erode(toned, np.ones((4, 30), np.uint8)), 1, cv2.REDUCE_MAX)
+    is_solid_row = cv2.erode(toned, np.ones((4, 30), np.uint8)).max(axis=1, keepdims=True)
     if cv2.countNonZero(toned) > 0.6 * grey.size or not is_solid_row.any():
         return
     dark = cv2.inRange(grey, 0, lightest)

@@ -45,7 +45,7 @@ class Lookalikes:
                 yield _with(word, word.text.index("0"), "O")
             elif len(text) == 1:
                 yield self._lone(word, _is_place_for_an_i(words, index))
-            elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)):
+            elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)) or _is_long_word(text):
                 yield _spelled(word)
             elif _MEASURE.fullmatch(text):
                 yield word
@@ -168,11 +168,16 @@ def _is_word(text: str) -> bool:
     )
 
 
+def _is_long_word(text: str) -> bool:
+    """On a typewriter l and 1 are one key. No code has a capital, small letters, and only then its digits within."""
+    return bool(re.fullmatch(r"[A-Z][a-z]{2,}11?[a-z]{2,}", text))
+
+
 def _spelled(word: RecognisedWord) -> RecognisedWord:
     """In many faces I and l are one shape, so only the letters around can tell."""
     text = re.sub(r"(?<![^\W_])0(?=[a-z]{2})", "O", word.text)
     text = re.sub(r"(?<![^\W_])1(?=[fnt]\b)", "I", text)
-    text = re.sub(r"(?<=[a-z])[01](?=[a-z])", lambda digit: "ol"[int(digit[0])], text)
+    text = re.sub(r"(?<=[a-z])(0|11?)(?=[a-z])", lambda digits: digits[0].replace("0", "o").replace("1", "l"), text)
     text = re.sub(r"(?<=[a-z]{2})I(?=[a-z]|\W*$)", "l", text)
     text = re.sub(r"(?<=[A-Z]{2})l(?![a-z])|(?<![a-z])l(?=[A-Z]{2})", "I", text)
     if word.exact < _HESITANT:

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from paperseal.core.pages import ModelFile
 from paperseal.documents.ocr.alphabets import Alphabet, is_in
-from paperseal.documents.ocr.cuttings import trimmed
 from paperseal.documents.ocr.engine import model_file
-from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino, with_rows
+from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino
 from paperseal.documents.ocr.models import CHARACTERS, DETECTOR, PINS, RECOGNISER, ModelsError, tiny_models
 from paperseal.documents.ocr.quantise import Ranges, known_ranges, quantise
 from paperseal.documents.ocr.spelling import shape_of
@@ -25,15 +24,14 @@ Scores = NDArray[np.float32]
 
 # The mean and deviation of the grey levels that each kind of network was trained on.
 _DETECTOR_LEVELS, _RECOGNISER_LEVELS = (114.5, 57.6), (127.5, 127.5)
-# A line's height in pixels. A third of it is margin, without which the tiny recogniser reads Latin nearly as well.
-HEIGHT, TRIMMED_ROWS = 48, 32
+# A line's height in pixels. With its margins trimmed off it is read sooner, but loses a first or last character unseen.
+HEIGHT = 48
 
 
 @dataclass(frozen=True)
 class LineNetwork:
     # Class 0 is CTC's blank, and the last is the space.
     characters: list[str]
-    rows: int
     _request: Any
 
     @cached_property
@@ -47,7 +45,7 @@ class LineNetwork:
 
     def scores(self, line: Grey) -> Scores:
         """For a line 48 pixels high: the probability of each of `characters` at every eighth pixel."""
-        return _run(self._request, trimmed(line, self.rows))
+        return _run(self._request, line)
 
 
 class Networks:
@@ -63,7 +61,7 @@ class Networks:
         self.folder = folder
         self._tiny = tiny_models(folder) or folder
         self.detector_file = self._tiny / DETECTOR
-        self._recognisers: dict[tuple[Path, Alphabet, int], LineNetwork] = {}
+        self._recognisers: dict[tuple[Path, Alphabet], LineNetwork] = {}
         # Other files than the pinned ones may not be models at all, which must show before any job depends on it.
         if (
             not all(map(self._is_pinned, (self.detector_file, *self.files("latin"))))
@@ -77,13 +75,11 @@ class Networks:
         """How likely each pixel is to be in the core of a line. The sides must be multiples of 32."""
         return _run(self._detect, image)[0]  # type: ignore[no-any-return]
 
-    def tiny(self, alphabet: Alphabet, *, trimmed: bool = False) -> LineNetwork:
-        folder = self._first_folder(alphabet)
-        is_known_to_work = folder != self.folder and alphabet == "latin" and self._is_pinned(folder / RECOGNISER)
-        return self._recogniser(folder, alphabet, TRIMMED_ROWS if trimmed and is_known_to_work else HEIGHT)
+    def tiny(self, alphabet: Alphabet) -> LineNetwork:
+        return self._recogniser(self._first_folder(alphabet), alphabet)
 
     def small(self, alphabet: Alphabet) -> LineNetwork:
-        return self._recogniser(self.folder, alphabet, HEIGHT)
+        return self._recogniser(self.folder, alphabet)
 
     def files(self, alphabet: Alphabet) -> list[Path]:
         """Those of both recognisers."""
@@ -97,13 +93,13 @@ class Networks:
         is_quantised = any(self._ranges(folder, alphabet) is not None for folder in (self.folder, self._tiny))
         return f"{self._floats}-int8" if is_quantised else self._floats
 
-    def graph(self, folder: Path, alphabet: Alphabet, rows: int) -> tuple[Any, list[str]]:
+    def graph(self, folder: Path, alphabet: Alphabet) -> tuple[Any, list[str]]:
         """A recogniser in full precision, and its classes."""
         model = self._core.read_model(folder / RECOGNISER)
         classes = ["", *_characters(model, folder), " "]
         kept = [index for index, character in enumerate(classes) if is_in(alphabet, character)]
         model = grey_input(only_classes(model, kept, len(classes)), *_RECOGNISER_LEVELS)
-        return model if rows == HEIGHT else with_rows(model, rows), [classes[index] for index in kept]
+        return model, [classes[index] for index in kept]
 
     @cached_property
     def _detect(self) -> Any:
@@ -118,17 +114,19 @@ class Networks:
         return named.sha256 == PINS[named.name].sha256
 
     def _ranges(self, folder: Path, alphabet: Alphabet) -> Ranges | None:
-        """They were measured on Latin print."""
+        """They were measured on Latin print. Beside bf16, 8 bits gain the tiny recogniser little but errors."""
+        if folder != self.folder and self._floats == "bf16":
+            return None
         return known_ranges(self.named(folder / RECOGNISER).sha256) if alphabet == "latin" and not self._exact else None
 
-    def _recogniser(self, folder: Path, alphabet: Alphabet, rows: int) -> LineNetwork:
-        if (folder, alphabet, rows) not in self._recognisers:
+    def _recogniser(self, folder: Path, alphabet: Alphabet) -> LineNetwork:
+        if (folder, alphabet) not in self._recognisers:
             with self._loading():
-                model, classes = self.graph(folder, alphabet, rows)
+                model, classes = self.graph(folder, alphabet)
                 if (ranges := self._ranges(folder, alphabet)) is not None:
                     quantise(model, ranges)
-                self._recognisers[folder, alphabet, rows] = LineNetwork(classes, rows, self._compiled(model))
-        return self._recognisers[folder, alphabet, rows]
+                self._recognisers[folder, alphabet] = LineNetwork(classes, self._compiled(model))
+        return self._recognisers[folder, alphabet]
 
     def _compiled(self, model: Any) -> Any:
         settings = {

@@ -88,11 +88,7 @@ class PpOcr:
                 yield members, way, cutting, words
 
     def _first(self, cuttings: list[Grey], recipe: Recipe) -> Lines:
-        """Trimmed lines take a third less time. They cost a few words, unless every line is read again."""
-        if not cuttings:
-            return []
-        tiny = self._networks.tiny(_alphabet(recipe), trimmed=recipe.profile == "fast" or recipe.coarse)
-        return read_ribbon(tiny, cuttings, _WINDOW)
+        return read_ribbon(self._networks.tiny(_alphabet(recipe)), cuttings, _WINDOW) if cuttings else []
 
     def _small(self, cuttings: list[Grey], recipe: Recipe) -> Lines:
         return read_singly(self._networks.small(_alphabet(recipe)), cuttings) if cuttings else []

@@ -9,6 +9,7 @@ import numpy as np
 from paperseal.core.pages import Profile
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.cuttings import without_false_spaces
+from paperseal.documents.ocr.doubt import is_weak_sign
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord
 from paperseal.documents.ocr.networks import HEIGHT
 from paperseal.documents.ocr.ribbon import STEP
@@ -40,6 +41,7 @@ def reread(small: Read, cuttings: list[Grey], read: Lines, recipe: Recipe) -> Li
         return [reconciled(first, second, familiar) for first, second in zip(read, small(cuttings), strict=True)]
     words = [word for line in read for word in line if has_letters(word.text)]
     weak = {word for word in words if _is_weak(word, recipe.profile, familiar)}
+    weak |= {word for line in read for word in line if is_weak_sign(word)}
     if recipe.profile == "fast" and sum(w.confidence < REVIEW_BELOW for w in words) > max(20, _POOR_PAGE * len(words)):
         passed_over = {word for word in weak if word.confidence >= _WORST_BELOW or len(word.text) < _SHORT}
         read = [[replace(word, doubt="weak") if word in passed_over else word for word in line] for line in read]

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from paperseal.documents.ocr.cuttings import trimmed, without_false_spaces
+from paperseal.documents.ocr.cuttings import without_false_spaces
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.networks import HEIGHT, LineNetwork, Scores
 from paperseal.documents.ocr.spelling import significant
@@ -32,9 +32,9 @@ def read_ribbon(network: LineNetwork, lines: Sequence[Grey], window: int) -> lis
     """Each line's words, in its own pixels."""
     starts = np.cumsum([_OVERLAP, *(line.shape[1] + _GAP for line in lines)]).tolist()
     stride = window - 2 * _OVERLAP
-    ribbon = np.full((network.rows, starts[-1] + window), _PADDING, np.uint8)
+    ribbon = np.full((HEIGHT, starts[-1] + window), _PADDING, np.uint8)
     for start, line in zip(starts, lines, strict=False):
-        ribbon[:, start : start + line.shape[1]] = trimmed(line, network.rows)
+        ribbon[:, start : start + line.shape[1]] = line
     margin, read = _OVERLAP // STEP, []
     # Scores are dropped once decoded, since with thousands of classes a page's would fill the memory.
     pending, reached = np.zeros((0, len(network.characters)), np.float32), 0
@@ -57,9 +57,7 @@ def read_singly(network: LineNetwork, lines: Sequence[Grey]) -> list[list[Recogn
             (read[index],) = read_ribbon(network, [lines[index]], 1024)
             continue
         padding = -width % (32 if width < 256 else 64 if width < 1024 else 128)
-        scores = network.scores(
-            np.pad(trimmed(lines[index], network.rows), ((0, 0), (0, padding)), constant_values=_PADDING)
-        )
+        scores = network.scores(np.pad(lines[index], ((0, 0), (0, padding)), constant_values=_PADDING))
         read[index] = list(_decoded(scores, network))
     return read
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from statistics import median
 
+import numpy as np
+
 from paperseal.core.accents import without_accents
-from paperseal.documents.geometry import union
+from paperseal.documents.geometry import Box, union
 from paperseal.documents.marks.glyphs import Glyphs, is_crossed, is_struck
 from paperseal.documents.marks.handwriting import Face, is_by_hand, strays
 from paperseal.documents.marks.surface import Surface
@@ -26,6 +28,7 @@ class Print:
 
     def __init__(self, words: list[RecognisedWord], surface: Surface) -> None:
         self.surface = surface
+        self._boxes = np.array([word.box for word in words]).reshape(-1, 4)
         self._sure = [word for word in words if word.confidence >= 95 and len(word.text) > 3 and not word.angle]
 
     @cached_property
@@ -33,6 +36,17 @@ class Print:
         sure = self._sure[:: len(self._sure) // 15 + 1]
         sample = [glyphs for word in sure if (glyphs := Glyphs(self.surface, word.box)).letters]
         return Face.of(sample) if len(sample) >= 4 else None
+
+    def with_room_beside(self, box: Box) -> Box:
+        """Out to where one more character would stand, unless another word is there."""
+        left, top, right, bottom = box
+        reach, level = (
+            bottom - top,
+            self._boxes[(self._boxes[:, 1] < (top + bottom) / 2) & (self._boxes[:, 3] > (top + bottom) / 2)],
+        )
+        before = level[level[:, 0] < left, 2].max(initial=-np.inf) + 0.3 * reach
+        after = level[level[:, 2] > right, 0].min(initial=np.inf) - 0.3 * reach
+        return min(left, max(left - 0.3 * reach, before)), top, max(right, min(right + 0.3 * reach, after)), bottom
 
     @cached_property
     def is_whole(self) -> bool:
@@ -136,7 +150,8 @@ def _starts_with_a_capital(text: str, glyphs: Glyphs) -> bool:
 
 def _lacks_a_letter(text: str, glyphs: Glyphs) -> bool:
     """Engines pass over a letter that they do not know, and over the second of two that are alike."""
-    return glyphs.side_by_side() > len(text) + sum(character in '"“”%ы' for character in text)
+    widest = 1.3 if re.search("[mwMNW]", text) else 0.8
+    return glyphs.side_by_side(widest) > len(text) + sum(character in '"“”%ы' for character in text)
 
 
 def _lacks_a_stroke(text: str, glyphs: Glyphs) -> bool:
@@ -159,7 +174,12 @@ def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWor
         word = replace(word, text=word.text.replace(text[0], text[0].upper(), 1))
     # Print in separate dots, or broken up, is misread with confidence.
     doubtful = glyphs.fragments > 4 * len(word.text) + 2 or _lacks_a_stroke(word.text, glyphs)
-    doubtful |= _lacks_a_letter(word.text, glyphs) and page.is_whole
+    # Capitals in small print come apart too easily for their marks to be counted.
+    doubtful |= not (text.isalpha() and text.isupper()) and _lacks_a_letter(word.text, glyphs) and page.is_whole
+    if re.search(r"\d", text):
+        # A first or last digit that is passed over lies so near the box that it would pass for the tip of the next.
+        wider = Glyphs(page.surface, page.with_room_beside(word.box), word.slant)
+        doubtful |= _lacks_a_letter(word.text, wider) and not _lacks_a_letter(word.text, glyphs)
     if re.fullmatch(r"\W?[\d.,]+[a-z%]*", text):
         doubtful |= glyphs.points() > len(re.findall("[.,]", word.text))
     elif (
