@@ -9,6 +9,7 @@ from functools import reduce
 from sqlalchemy import select
 
 from paperseal.apps.projector.fold import ViewUpdate
+from paperseal.core.lifecycle.access_chain import NO_JOB
 from paperseal.core.lifecycle.evolve import BrokenHistory, evolve
 from paperseal.core.lifecycle.job import Job
 from paperseal.core.reasons import Failure
@@ -24,6 +25,7 @@ from paperseal.infra.storage.content import ContentStore
 from paperseal.infra.storage.objects import ObjectStore
 from paperseal.infra.views import tables
 from paperseal.infra.views.database import connect, migrate
+from paperseal.tools.audit_store import StoredEvidence
 from paperseal.tools.audit_topic import audit_topic
 
 RESULTS = {"accepted", "pages_read", "validated", "review_requested", "output_stored"}
@@ -38,19 +40,24 @@ class Told:
     manifest_sha256: str | None = None
 
 
-def check(settings, told):
+def check(settings, told, witnesses=None):
     """`told` maps (tenant, job id) to Told. Returns what is wrong, in words. Call it when no job is under way."""
     trust, objects = read_trust(settings.trust_file), ObjectStore(settings.store_url)
     entries = committed_entries(settings, trust)
     histories = defaultdict(list)
-    for entry in entries:
+    for entry in (each for each in entries if each.event.job != NO_JOB):
         histories[entry.event.tenant, entry.event.job].append(entry)
     wrong = [f"job {job} was acknowledged and is lost" for tenant, job in told if (tenant, job) not in histories]
     content = ContentStore(settings)
-    wrong += audit_faults(settings, trust, objects)
+    wrong += audit_faults(settings, trust, objects, witnesses)
     for key, history in histories.items():
         wrong += [f"job {key[1]}: {fault}" for fault in job_faults(history, told.get(key, Told()), content)]
-    return wrong + view_faults(settings, entries)
+    # The access log is signed in the background, so the evidence can still grow while the views are read.
+    while (differing := view_faults(settings, entries)) and len(later := committed_entries(settings, trust)) > len(
+        entries
+    ):
+        entries = later
+    return wrong + differing
 
 
 def committed_entries(settings, trust):
@@ -58,9 +65,13 @@ def committed_entries(settings, trust):
     return [record for message in messages if isinstance(record := read_record(message.value(), trust), Entry)]
 
 
-def audit_faults(settings, trust, objects):
+def audit_faults(settings, trust, objects, witnesses):
     archive = Archive(objects)
-    auditor = Auditor(trust, [Checkpoint.verify(archive.checkpoint(tenant), trust) for tenant in archive.tenants()])
+    kept = [Checkpoint.verify(archive.checkpoint(tenant), trust) for tenant in archive.tenants()]
+    stored = StoredEvidence(objects)
+    auditor = Auditor(trust, kept, witnesses=witnesses, has_batch=stored.has_batch)
+    for note in stored.cosigned():
+        auditor.offer_cosigned(note, "the store")
     audit_topic(settings, auditor)
     return [f"audit: {each.code} at {each.position}: {each.message}" for each in auditor.finish().findings]
 

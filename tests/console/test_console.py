@@ -19,7 +19,9 @@ def test_a_poor_scan_is_uploaded_corrected_by_keyboard_approved_and_verified(sys
     tenant, began = system.add_tenant(), datetime.now(UTC).replace(microsecond=0)
     (tmp_path / "poor.pdf").write_bytes(scan(1, seed=2, quality="poor"))
     desk = visit(system.url, system.token(tenant, ["submitter"], "front-desk"))
-    expect(desk.get_by_role("navigation").get_by_role("link")).to_have_text(["Jobs", "Upload", "Latency"])
+    expect(desk.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Jobs", "Search", "Upload", "Forms", "Latency"]
+    )
     desk.get_by_role("navigation").get_by_role("link", name="Upload").click()
     desk.locator("input[type=file]").set_input_files(tmp_path / "poor.pdf")
     desk.get_by_role("button", name="Upload 1 file").click()

@@ -50,7 +50,7 @@ def test_a_published_job_is_redacted_amended_and_erased(system, visit, tmp_path)
     expect(page.get_by_text("2 places to remove")).to_be_visible()
     button(page, "Redact…").click()
     keys(page, "Control+Enter")
-    expect(page.get_by_text("with 2 places blacked out")).to_be_visible()
+    expect(page.get_by_text("Redacted copy of")).to_contain_text("with 2 places blacked out")
     copy = page.url.rpartition("/")[2]
     assert texts(client, copy, tmp_path / "copy") == [["pushed", "at", "lunch", "Second"]]
 

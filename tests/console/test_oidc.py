@@ -62,7 +62,9 @@ def test_a_reviewer_signs_in_through_the_provider_and_is_named_in_the_evidence(s
     expect(page.get_by_role("alert")).to_contain_text("no role")
     provider.claims = PERSON | {"paperseal_tenant": tenant}
     page.get_by_role("link", name="Continue with single sign-on").click()
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Review", "Jobs", "Latency"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Review", "Jobs", "Search", "Forms", "Latency"]
+    )
     page.locator("a.name").click()
     page.get_by_role("button", name="Approve").click()
     page.get_by_role("button", name="Approve and publish").click()

@@ -49,7 +49,7 @@ class Processes(Supervisor):
         try:
             yield
         finally:
-            self.start(name, child.command, child.environment, folder=child.folder)
+            self._keep_running(name, child.launch)
 
 
 class Kafka:

@@ -151,7 +151,7 @@ def test_a_trial_keeps_nothing_and_a_bad_file_is_named(system, tenant, blank, tm
         "cut short": (written(tmp_path / "cut.pdf", blank.read_bytes()[:1500]), None),
         "has no fields": (written(tmp_path / "flat.pdf", blank_form(fillable=False)), None),
         "Did you mean student_name": (blank, fields),
-        "not a PDF or an image": (fields, None),
+        "of no type that is taken": (fields, None),
     }
     for said, files in mistakes.items():
         with pytest.raises(ApiError, match=said):

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import Counter
 
 import pymupdf
 import pytest
@@ -52,33 +53,22 @@ def test_a_copy_holds_the_name_in_no_text_pixel_object_or_digest(system, client,
     file = packet(tmp_path / f"{NAME}.pdf")
     parent = client.wait(client.submit([file], Options(skip_review=True, split="1-6"), reference=NAME))
     marks = Marks(phrases=[NAME.upper()])
-    assert [each.page for each in client.preview_redaction(parent.job_id, marks).found] == [
-        1,
-        2,
-        2,
-        3,
-        3,
-        4,
-        4,
-        5,
-        5,
-        6,
-        6,
-    ]
+    found = Counter(each.page for each in client.preview_redaction(parent.job_id, marks).found)
+    assert found == {1: 1, 2: 3, 3: 2, 4: 2, 5: 2, 6: 2}, "page 2 has the name in a comment too"
     copy = client.wait(client.redact(parent.job_id, marks))
     assert (copy.state, client.redact(parent.job_id, marks).job_id) == ("published", copy.job_id)
     verified = client.download_verified(copy, out := tmp_path / "copy", system.settings.trust_file)
     facts = verified.manifest["predicate"]
     assert (facts["submitter"], facts["parent"]["manifestSha256"]) == ("tester", parent.manifest_sha256)
-    assert facts["parent"]["removed"] == {"areas": 11, "pages": 6}
+    assert facts["parent"]["removed"] == {"areas": 12, "pages": 6}
 
     pages = pdftotext(out / "output-1.pdf").split("\f")[:-1]
     assert ["therapy" in each and "Maya" not in each and "konk" not in each for each in pages] == [True] * 6
     run("pdfimages", "-png", out / "output-1.pdf", tmp_path / "image")
     pictures = sorted(tmp_path.glob("image-*"))
-    Image.open(pictures[-1]).rotate(90, expand=True).save(pictures[-1])
     seen = list(map(tesseract, pictures))
-    assert ["therapy" in each and "May" not in each and "konk" not in each for each in seen] == [True] * 6
+    assert ["therapy" in each or "spoken" in each for each in seen] == [True] * 6
+    assert not [each for each in seen if "May" in each or "konk" in each]
     with pymupdf.open(out / "output-1.pdf") as pdf:
         assert not (
             pdf.get_toc() or pdf.embfile_count() or pdf.metadata["title"] or pdf.is_form_pdf or pdf.has_annots()

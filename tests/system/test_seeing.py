@@ -82,7 +82,7 @@ def test_one_trace_runs_from_upload_to_publication(watched, collector):
 
 def test_every_segment_has_a_histogram_and_every_service_is_healthy(watched):
     local, _ = watched
-    assert local.metric("api", "paperseal_acknowledgement_seconds_count", tenant="local") == 4
+    assert local.metric("api", "paperseal_acknowledgement_seconds_count", tenant="local") == 5
     for segment in ("admission", "queue_wait", "processing", "validation", "publication", "delivery"):
         assert local.metric("projector", f"paperseal_{segment}_seconds_count", tenant="local") == 1
     health = {name: httpx.get(f"{local.metrics_url(name)}/healthz", trust_env=False).status_code for name in SERVICES}

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from paperseal.core.record import digest
+from paperseal.documents.forms.specimen import blank_form
 from paperseal.infra.webhooks.deliveries import Delivery, StoredEndpoint
 from paperseal.infra.webhooks.outbox import Outbox
 from paperseal.tools.credentials import revoke_token
@@ -17,6 +18,7 @@ from tests.harness import ALL_ROLES, digital_pdf
 
 ALL, READERS, OPERATOR = set(ALL_ROLES), {"submitter", "reviewer"}, {"operator"}
 JOB, HOOK = "/v1/jobs/{job_id}", "/v1/webhooks/{endpoint_id}"
+PAGE, FORM = f"{JOB}/outputs/{{output}}/pages/{{page}}", "/v1/forms/{name}"
 # Who may call each route, and the answer that they get about a published job.
 ROUTES = {
     "GET /v1/me": (ALL, 200),
@@ -33,6 +35,13 @@ ROUTES = {
     f"GET {JOB}/explanation": (ALL, 200),
     f"GET {JOB}/manifest": (ALL, 200),
     f"GET {JOB}/bundle": (ALL, 200),
+    f"GET {JOB}/report": (ALL, 200),
+    f"GET {PAGE}": (READERS, 200),
+    f"GET {PAGE}/picture": (READERS, 200),
+    f"POST {PAGE}/marks": (READERS, 200),
+    f"POST {JOB}/amend": (READERS, 200),
+    f"POST {JOB}/redact/preview": ({"reviewer"}, 200),
+    f"POST {JOB}/redact": ({"reviewer"}, 422),
     f"GET {JOB}/details": (READERS, 200),
     f"GET {JOB}/draft": (READERS, 409),
     f"GET {JOB}/inputs/{{index}}": (READERS, 200),
@@ -55,6 +64,19 @@ ROUTES = {
     "GET /v1/log/stamp": (ALL, 404),
     "GET /v1/log/export": ({"auditor"}, 200),
     "GET /v1/access-log": ({"auditor"}, 200),
+    "GET /v1/access-log/export": ({"auditor"}, 200),
+    "POST /v1/search": (READERS, 200),
+    "POST /v1/blanks": (OPERATOR, 422),
+    "GET /v1/blanks/{sha256}": (OPERATOR, 200),
+    "GET /v1/blanks/{sha256}/pages/{page}/picture": (OPERATOR, 200),
+    "GET /v1/forms": (ALL, 200),
+    f"GET {FORM}": (ALL, 200),
+    f"GET {FORM}/fields.toml": (ALL, 200),
+    f"GET {FORM}/versions/{{sha256}}": (ALL, 200),
+    f"GET {FORM}/copies.csv": (READERS, 200),
+    f"PUT {FORM}": (OPERATOR, 200),
+    f"POST {FORM}/trial": (OPERATOR, 422),
+    f"DELETE {FORM}": (OPERATOR, 204),
     "POST /v1/webhooks": (OPERATOR, 422),
     "GET /v1/webhooks": (OPERATOR, 200),
     f"GET {HOOK}/deliveries": (OPERATOR, 200),
@@ -65,7 +87,7 @@ ROUTES = {
 
 
 class World:
-    """A tenant with a reviewed, published job and a webhook endpoint."""
+    """A tenant with a reviewed, published job, a form and a webhook endpoint."""
 
     def __init__(self, system, folder):
         self.tenant = system.add_tenant(**REVIEW_ALL)
@@ -74,6 +96,8 @@ class World:
             client.approve(job.job_id, job.draft_sha256)
             self.job = client.wait(job.job_id)
             client.download(self.job, folder)
+            (blank := folder / "blank.pdf").write_bytes(blank_form())
+            self.blank, self.version = digest(blank.read_bytes()), client.add_form("their-plan", blank).version
         self.outbox = Outbox(system.objects, self.tenant, "0123456789abcdef")
 
     def add_endpoint(self):
@@ -94,11 +118,23 @@ class World:
 
     def call(self, http, route):
         method, path = route.split()
-        names = {"job_id": self.job.job_id, "endpoint_id": self.outbox.id, "name": "output-1.pdf"}
+        names = {"job_id": self.job.job_id, "endpoint_id": self.outbox.id, "output": "1", "page": "1"}
+        is_a_form = path.startswith(FORM)
+        names |= {
+            "name": "their-plan" if is_a_form else "output-1.pdf",
+            "sha256": self.version if is_a_form else self.blank,
+        }
         path = re.sub(r"{(\w+)}", lambda part: names.get(part[1], "0"), path)
         draft = {"draft_sha256": self.job.draft_sha256}
         bodies = {"approve": draft, "reject": draft | {"note": "No"}, "saved": {}, "webhooks": {"url": ""}}
-        body = (bodies | {"search": {"text": self.job.job_id[:8]}}).get(path.split("/")[-1])
+        bodies |= {name: {"text": self.job.job_id[:8]} for name in ("search", "marks")}
+        bodies |= {
+            "preview": {},
+            "redact": {},
+            "their-plan": {"blank_sha256": self.blank},
+            "erase": {"children": "keep"},
+        }
+        body = (bodies | {"trial": {"blank_sha256": self.blank, "file": "QQ=="}}).get(path.split("/")[-1])
         query = {"index": 0, "size": 1, "old": 0, "new": 1, "day": datetime.now(UTC).date()}
         answer = http.request(method, path, params=query, json=body if method != "GET" else None)
         http.cookies.clear()
@@ -136,7 +172,7 @@ def test_one_tenant_sees_nothing_of_another(system, world, tmp_path):
         assert answer.status_code == (404 if "{" in route else status), route
         for theirs in (world.tenant, world.job.job_id, world.outbox.id, "first-reviewer"):
             assert theirs not in answer.text, route
-    assert system.client(world.tenant).status(world.job.job_id) == world.job
+    assert system.client(world.tenant).status(world.job.job_id) == world.job and system.client(world.tenant).forms()
     assert world.outbox.endpoint()
 
 

@@ -22,7 +22,9 @@ from tests.harness import digital_pdf
 def test_late_in_the_task_only_doubtful_pages_are_drawn_and_then_none(tmp_path, monkeypatch):
     data = digital_pdf(tmp_path / "a.pdf", *"abcd").read_bytes()
     request = SimpleNamespace(sizes_bytes=[len(data)])
-    task = SimpleNamespace(tenant="t", job="0" * 32, inputs=[digest(data)], request=request, policy=TenantPolicy())
+    task = SimpleNamespace(
+        tenant="t", job="0" * 32, inputs=[digest(data)], documents=(), request=request, policy=TenantPolicy()
+    )
     start = time.monotonic()
     set_up(settings := Settings(home_folder=tmp_path / "home"))
     content = ContentStore(settings).of(task.tenant, task.job)
@@ -37,9 +39,10 @@ def test_late_in_the_task_only_doubtful_pages_are_drawn_and_then_none(tmp_path, 
         for index, clock.elapsed in enumerate([500, 700, 700, 900]):
             yield ReadPage(input=0, index=index, page=page)
 
+    doubt = SimpleNamespace(doubtful=(Run(input=0, first=2, count=2),), field_checks={}, concerns=())
     sandbox = Sandbox("paperseal.apps.validation.child", Settings(home_folder=tmp_path))
     try:
-        listing = previews.store_previews(context, sandbox, pages(), (Run(input=0, first=2, count=2),))
+        listing = previews.store_previews(context, sandbox, pages(), doubt)
     finally:
         sandbox.close()
     found = Previews.model_validate_json(context.load("results", listing)).pages

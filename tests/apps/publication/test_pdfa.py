@@ -29,7 +29,9 @@ def test_only_a_page_that_cannot_conform_is_drawn_afresh_and_each_looks_and_read
             assert [len(images(after, page)) for page in range(len(after))] == [0] * (len(after) - 1) + [1]
         elif name != "lzw":
             assert images(after, 0) == images(before, 0)
-    assert set(pdf_text(archival).split()) == set(pdftotext(plain).split())
+    # Poppler reads a Chinese font that is not embedded only with its optional data.
+    unshown = {"王小明"} if name == "chinese_font_that_is_not_embedded" else set()
+    assert set(pdf_text(archival).split()) == set(pdftotext(plain).split()) | unshown
     first = archival.read_bytes()
     assert b"pdfaid" in first and b"pdfaid" not in plain.read_bytes()
     assert outputs_of(name, tmp_path)[1].read_bytes() == first

@@ -48,10 +48,11 @@ def bare(request, tmp_path, monkeypatch):
 
         def files():
             admin = Index(server.url(name)).engine
-            with admin.begin() as db:
+            with admin.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
                 db.exec_driver_sql("ANALYZE")
-                # Unlike the server's own, this checkpoint writes out the pages of unlogged tables too.
-                db.exec_driver_sql("CHECKPOINT")
+                # Unlike a checkpoint, copying a database's files writes out the pages of unlogged tables too.
+                db.exec_driver_sql("CREATE DATABASE flush STRATEGY FILE_COPY")
+                db.exec_driver_sql("DROP DATABASE flush")
                 data = Path(db.scalar(text("SHOW data_directory")))
             admin.dispose()
             return data.rglob("*")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from paperseal.core.pages import Box, Page, Word
 from paperseal.core.search.query import Demands, Phrase, Query
@@ -69,14 +69,20 @@ def _part_of(word: Word, start: int, end: int) -> Box:
 def _spans(words: Words, demand: set[Phrase]) -> list[Span]:
     whole = {phrase.terms[0] for phrase in demand}
     beginnings = tuple(phrase.terms[0] for phrase in demand if phrase.is_open)
-    return [
-        (words.spans[first][0], words.spans[after - 1][1])
-        for first, terms in enumerate(words.terms)
-        for term, _ in terms
-        if term in whole or term.startswith(beginnings)
-        for phrase in demand
-        for after in _ends(words, first, phrase.terms, phrase.is_open)
-    ]
+    spans = sorted(
+        {
+            (words.spans[first][0], words.spans[after - 1][1])
+            for first, terms in enumerate(words.terms)
+            for term, _ in terms
+            if term in whole or term.startswith(beginnings)
+            for phrase in demand
+            for after in _ends(words, first, phrase.terms, phrase.is_open)
+        },
+        key=lambda span: (span[1], -span[0]),
+    )
+    # A word that is run together with a stray letter beside it can be a near hit too. The word alone is marked.
+    starts = list(accumulate((start for start, _ in spans), max, initial=-1))
+    return [span for span, latest in zip(spans, starts, strict=False) if span[0] > latest]
 
 
 def _ends(words: Words, at: int, wanted: tuple[str, ...], is_open: bool) -> set[int]:

@@ -26,6 +26,7 @@ from paperseal.documents.ocr.ornaments import (
 )
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX, core, has_letters
 
+_GIBBERISH_BELOW = 20
 _SIGNS = {
     "tick": RecognisedWord(TICKED_BOX, WHOLE_PAGE, 100, 0),
     "full circle": RecognisedWord("●", WHOLE_PAGE, 100, 0),
@@ -109,6 +110,8 @@ def _is_kept(
         return word.confidence >= SIGN_FROM and not any(
             lying_on([word], box) for box in [*ornaments, *(ink.box for ink in writing)]
         )
+    if word.confidence < _GIBBERISH_BELOW:  # Its ink is looked at again, and else shown as unread.
+        return False
     if not word.doubtful or any(lying_on([word], ink.box) for ink in writing):
         return True
     # On nothing that looks like writing, but shapes can mislead too.

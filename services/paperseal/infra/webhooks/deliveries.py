@@ -4,9 +4,9 @@ import base64
 import hmac
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from paperseal.core.lifecycle.job import State
 from paperseal.core.reasons import Reason
@@ -31,6 +31,9 @@ class StoredEndpoint(Endpoint):
     from_seq: int
 
 
+_OnlyIfSet = Annotated[str | None, Field(exclude_if=lambda job: job is None)]
+
+
 class Subject(BaseModel):
     tenant: str
     job_id: str
@@ -39,9 +42,9 @@ class Subject(BaseModel):
     status_url: str
     left_out: tuple[LeftOut, ...] = ()
     # The job that this one redacts or amends. A published amendment supersedes it.
-    redacts: str | None = None
-    amends: str | None = None
-    supersedes: str | None = None
+    redacts: _OnlyIfSet = None
+    amends: _OnlyIfSet = None
+    supersedes: _OnlyIfSet = None
 
 
 class Message(BaseModel):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from fastapi import APIRouter, Response
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from paperseal.apps.api.context import Api, Context, JobId, Operator
@@ -11,7 +12,6 @@ from paperseal.apps.api.routes.actions import ASKED, ask
 from paperseal.core.access import Caller
 from paperseal.core.lifecycle import events as ev
 from paperseal.core.lifecycle.job import Job
-from paperseal.core.record import Sent
 from paperseal.core.status.job import JobStatus
 from paperseal.infra.storage.content import KINDS
 from paperseal.infra.views import lineage
@@ -21,7 +21,9 @@ router = APIRouter(tags=["actions"], responses=ASKED)
 _HELD = "The job is under a legal hold. Release that first."
 
 
-class Erasure(Sent):
+class Erasure(BaseModel):
+    """Any other field is ignored, as 0.1.0 ignored the whole body."""
+
     # Whether the job's amendments and redactions, and theirs, go too. A job that has any needs the answer.
     children: Literal["erase", "keep"] | None = None
 

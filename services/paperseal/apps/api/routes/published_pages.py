@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from paperseal.apps.api.context import Api, ContentReader, Context, JobId
@@ -16,7 +17,7 @@ from paperseal.core import words_file
 from paperseal.core.access import Caller
 from paperseal.core.lifecycle.job import State
 from paperseal.core.outputs import Form
-from paperseal.core.pages import Box, Page
+from paperseal.core.pages import Page
 from paperseal.core.search.matching import marked_boxes
 from paperseal.core.search.query import parse
 from paperseal.core.search.records import Wording
@@ -30,6 +31,11 @@ Number = Annotated[int, Path(ge=1, le=1_000_000, description="Counted from 1")]
 router = APIRouter(tags=["search"])
 
 
+class Marked(BaseModel):
+    # Each is left, top, right and bottom.
+    boxes: list[list[float]]
+
+
 @router.get(_PAGE)
 def published_page(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: Number) -> Page:
     """The page's final words, as its words file has them."""
@@ -38,9 +44,10 @@ def published_page(api: Api, caller: ContentReader, job_id: JobId, output: Numbe
 
 
 @router.post(f"{_PAGE}/marks")
-def marks(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: Number, wording: Wording) -> list[Box]:
+def marks(api: Api, caller: ContentReader, job_id: JobId, output: Number, page: Number, wording: Wording) -> Marked:
     """Where a search's words are, as fractions of the page."""
-    return marked_boxes(published_page(api, caller, job_id, output, page), parse(wording.text), exact=wording.exact)
+    shown = published_page(api, caller, job_id, output, page)
+    return Marked(boxes=list(map(list, marked_boxes(shown, parse(wording.text), exact=wording.exact))))
 
 
 @router.get(f"{_PAGE}/picture", **serves("image/jpeg"))

@@ -16,7 +16,11 @@ export function hitPage({ main, me, signal, id }) {
     const { text, exact } = lastSearch();
     const [job, boxes] = await Promise.all([
       get(`/v1/jobs/${id}`, signal),
-      text ? post(`${pagePath(id, output, page)}/marks`, { text, exact: Boolean(exact) }, signal) : [],
+      text
+        ? post(`${pagePath(id, output, page)}/marks`, { text, exact: Boolean(exact) }, signal).then(
+            ({ boxes }) => boxes,
+          )
+        : [],
     ]);
     const pages = job.outputs[output - 1]?.pages ?? 0;
     return { name: nameOf(job, await detailsOf(job, me)), outputs: job.outputs.length, output, page, pages, boxes };
