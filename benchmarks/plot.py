@@ -10,7 +10,13 @@ def bar_chart(pages_per_s):
     parts = [f'<rect width="100%" height="100%" fill="#fff"/><text x="{LABELS}" y="20">Pages a second</text>']
     for number, (name, speed) in enumerate(pages_per_s.items(), 1):
         top = number * ROW + 6
-        colour = "#8a96a3" if name.startswith("OCRmyPDF") else "#9cc9d6" if name.startswith("bare") else "#176b87"
+        colour = (
+            "#8a96a3"
+            if name.startswith(("OCRmyPDF", "faster"))
+            else "#9cc9d6"
+            if name.startswith("bare")
+            else "#176b87"
+        )
         parts += [
             f'<text x="{LABELS - 8}" y="{top + 14}" text-anchor="end">{escape(name)}</text>',
             f'<rect x="{LABELS}" y="{top}" width="{speed * scale:.0f}" height="19" fill="{colour}"/>',

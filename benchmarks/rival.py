@@ -1,4 +1,4 @@
-"""The whole pipeline beside OCRmyPDF and beside our bare engine, in turn and on the same cores."""
+"""The whole pipeline beside OCRmyPDF, faster-paddle and our bare engine, in turn and on the same cores."""
 
 import resource
 import subprocess
@@ -11,6 +11,7 @@ from statistics import median
 import pymupdf
 
 from benchmarks.bare import bare_engine
+from benchmarks.peer import pictures_of, warm_peer
 from benchmarks.plot import bar_chart
 from benchmarks.running import cpu_seconds, deployment, models_folder, peak_megabytes, run_jobs
 from paperseal.core.options import Options
@@ -25,7 +26,9 @@ def measure(chosen, scratch):
     shapes = {"one PDF": packed(truths, len(truths), scratch), "two-page jobs": packed(truths, 2, scratch)}
     seconds, scores, cpu = defaultdict(list), {}, defaultdict(Counter)
     models = models_folder(scratch)
-    with deployment(scratch) as local, bare_engine(models) as bare, local.client() as client:
+    pictures = pictures_of(shapes["one PDF"], scratch)
+    with deployment(scratch) as local, bare_engine(models) as bare, local.client() as client, warm_peer("tiny") as peer:
+        peer(pictures[:4])
 
         def ours(jobs, profile):
             return run_jobs(client, jobs, Options(profile=profile, skip_review=True), scratch / "out")
@@ -45,8 +48,13 @@ def measure(chosen, scratch):
                             cpu_seconds(local) + Counter(ocrmypdf=children_cpu_seconds()) - before
                         )
                     seconds[tool, shape].append(taken)
-                    scores[tool, shape] = word_f1(pdfs, truths)
+                    scores[tool, shape] = word_f1(
+                        [page for pdf in pdfs for page in pdftotext(pdf).split("\f")[:-1]], truths
+                    )
                     print(f"round {number + 1}: {tool}, {shape}: {taken:.1f} s", file=sys.stderr)
+            taken, texts = peer(pictures)
+            seconds["faster-paddle", "one PDF"].append(taken)
+            scores["faster-paddle", "one PDF"] = word_f1(texts, truths)
         peaks = peak_megabytes(local) | {"ocrmypdf": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024}
 
     def ratio(other, own):
@@ -95,8 +103,7 @@ def children_cpu_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def word_f1(pdfs, truths):
-    pages = [page for pdf in pdfs for page in pdftotext(pdf).split("\f")[:-1]]
+def word_f1(pages, truths):
     matches, totals = Counter(), Counter()
     for page, truth in zip(pages, truths, strict=True):
         found, expected = words(page), words(truth.read_text(encoding="utf-8"))

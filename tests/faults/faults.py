@@ -22,6 +22,11 @@ def kill(name, rig, traffic):
     rig.wait_until_replaced(name, rig.kill(name))
 
 
+def kill_witness(rig, traffic):
+    rig.witness.kill()
+    rig.witness.start()
+
+
 def ledger_loses_its_index(rig, traffic):
     old = rig.kill("ledger", signal.SIGSTOP)
     shutil.rmtree(rig.settings.state_dir / "ledger-local", ignore_errors=True)
@@ -111,6 +116,7 @@ FAULTS = {
     **{
         fault.__name__: fault
         for fault in (
+            kill_witness,
             ledger_loses_its_index,
             ledger_paused_past_its_time,
             worker_paused_past_its_time,

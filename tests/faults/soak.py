@@ -7,28 +7,38 @@ import tempfile
 import time
 from pathlib import Path
 
+from paperseal.infra.runtime.config_files import read_witnesses
+from paperseal.infra.storage.cosigned import cosigned
 from tests.checker import check
 from tests.faults.faults import FAULTS
 from tests.faults.rig import Rig
 from tests.faults.traffic import Traffic
+from tests.harness import eventually
+from tests.witnesses import OwnWitness, write_list
 
 
 def play_round(folder, *, jobs, faults, seed):
     """Every fault comes once before any comes again. Returns the number of jobs, and what is wrong."""
     chance = random.Random(seed)
     order = [name for _ in range(faults // len(FAULTS) + 1) for name in chance.sample(sorted(FAULTS), len(FAULTS))]
-    rig = Rig(folder / "home", partitions=2)
+    rig = Rig(folder / "home", partitions=2, access_log_interval_s=5)
+    rig.witness = OwnWitness(folder / "witness", "witness.example", rig.settings.trust_file).start()
+    listed = read_witnesses(write_list(rig.settings.witnesses_file, rig.witness))
     try:
-        traffic = Traffic(rig.start(), folder, seed)
+        traffic = Traffic(rig.start(), folder, seed, every_kind=True)
         for number, name in enumerate(order[:faults], 1):
             print(f"{time.strftime('%X')} fault {number} of {faults}: {name}", flush=True)
             traffic.send(max(2, jobs * number // faults - traffic.sent))
             time.sleep(chance.uniform(0.1, 1.5))
             FAULTS[name](rig, traffic)
-        wrong = traffic.settle()
-        return len(traffic.told), wrong + check(rig.settings, traffic.told)
+        wrong = [*traffic.settle(), *traffic.search_faults()]
+        eventually(lambda: all(cosigned(rig.objects, tenant, sizes=range(1, 2**62)) for tenant in traffic.tenants))
+        if (shown := rig.witness.cli("show")).returncode:
+            wrong.append(f"the witness refused a checkpoint: {shown.stdout}")
+        return len(traffic.told), wrong + check(rig.settings, traffic.told, listed)
     finally:
         rig.stop()
+        rig.witness.kill()
 
 
 if __name__ == "__main__":
