@@ -139,5 +139,9 @@ def verify(folder, trust, witnesses=None):
 
 if __name__ == "__main__":
     require(len(sys.argv) in (3, 4), "give a job's folder, a trust file and perhaps a list of witnesses")
-    listed = tomllib.loads(Path(sys.argv[3]).read_text(encoding="utf-8-sig")) if sys.argv[3:] else None
-    verify(Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes()), listed)
+    require(Path(sys.argv[1]).is_dir(), "name a job's folder. If you have a zip, unpack it first")
+    try:
+        texts = [(data := Path(name).read_bytes()).decode(json.detect_encoding(data)) for name in sys.argv[2:]]
+        verify(Path(sys.argv[1]), json.loads(texts[0]), *map(tomllib.loads, texts[1:]))
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        require(False, f"a file is missing, or is not in its format ({error!a})")

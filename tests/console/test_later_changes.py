@@ -1,5 +1,7 @@
 """Rearranging a packet in review, and amending, redacting and erasing what was published."""
 
+import re
+
 from playwright.sync_api import expect
 
 from paperseal.client import Options
@@ -19,6 +21,7 @@ def test_a_packet_is_rearranged_from_the_keyboard_and_outlives_a_reload(system, 
     job = client.wait(client.submit(packet, Options(review=True, split="1-3")))
     page = visit(f"{system.url}/console/#/review/{job.job_id}", system.token(tenant))
     page.get_by_role("button", name="Pages").click()
+    expect(page.locator(".thumb").last).to_be_in_viewport(ratio=1)
     keys(page, "ArrowRight", "Delete")
     page.locator(".thumb", has_text="Page 3").click()
     keys(page, "s")
@@ -48,6 +51,7 @@ def test_a_published_job_is_redacted_amended_and_erased(system, visit, tmp_path)
     keys(page, "Enter")
     page.locator(".sheet").get_by_title("Ben").click()
     expect(page.get_by_text("2 places to remove")).to_be_visible()
+    expect(page.locator(".mark.going").first).to_have_css("background-color", re.compile(r"rgba\(0, 0, 0, 0\.6"))
     button(page, "Redact…").click()
     keys(page, "Control+Enter")
     expect(page.get_by_text("Redacted copy of")).to_contain_text("with 2 places blacked out")

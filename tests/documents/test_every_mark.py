@@ -329,3 +329,12 @@ def test_other_scripts(desk_with_models, language):
     result = desk_with_models.process(scanned(image), languages=(language,))
     assert (result.page.engine.name, result.text.splitlines()) == (engine, lines)
     assert not result.needs_review
+
+
+def test_a_ruled_table_keeps_its_empty_cells(desk_with_models):
+    paper = Paper()
+    for row, cells in enumerate([("Vaccine", "Given", "Refused"), ("Measles", "2019", ""), ("Polio", "", "2021")]):
+        for column, text in enumerate(cells):
+            paper.page.draw_rect((40 + 100 * column, 170 + 24 * row, 140 + 100 * column, 194 + 24 * row))
+            paper.write(48 + 100 * column, 187 + 24 * row, text)
+    assert read(desk_with_models, paper.scan()).text.splitlines()[-2:] == ["Measles 2019", "Polio\t\t2021"]

@@ -13,6 +13,7 @@ import pytest
 from paperseal.client import Correction, Options
 from paperseal.core.identity import plain_identity
 from paperseal.core.record import digest
+from paperseal.core.search.blinding import Blinder
 from paperseal.core.submission import Details, Upload, idempotency_digest, reference_digest
 from paperseal.infra.kafka.codec import encode
 from paperseal.infra.storage import layout
@@ -91,8 +92,16 @@ def test_no_trace_in_the_home_in_open_files_or_in_a_restored_backup(local, tmp_p
     assert "have no backup" in local.cli("doctor").stdout
     assert local.cli("backup", "create", tmp_path / "old").returncode == 0
 
+    def is_in_the_index(job):
+        token = Blinder(local.content.naming, "local").token(job.text.lower()).encode()
+        return any(token in file.read_bytes() for file in (local.home / "views").glob("search.db*"))
+
+    assert {hit.job_id for hit in client.search(published.text)} == {published.id} and is_in_the_index(published)
     erased = [published]
     client.act(published.id, "erase")
+    assert [list(client.search(marker)) for marker in published.markers] == [[]] * 4
+    eventually(lambda: not is_in_the_index(published))
+    assert is_in_the_index(kept)
     for _ in range(6):
         erased.append(Marked(tmp_path, pages=chance.choice([1, 12])).submit(client, review=chance.random() < 0.5))
         eventually(lambda: client.status(erased[-1].id).events)

@@ -103,6 +103,8 @@ def restore(folder: Folder, keys: NewerKeys = None) -> None:
     for job in erased_since:
         show(f"Job {job.id} of {job.tenant} has since lost its content for good. `paperseal erase` records it.")
     say("Repeat the holds and revocations that came after it, and the erasures that came after its keys.")
+    if settings.witnesses_file.exists():
+        say("A witness that saw later events will refuse this log for good. Tell its keeper, and ask for a new one.")
 
 
 def _verified(folder: Path, keys: Path | None) -> tuple["Summary", Path | None]:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -130,6 +131,10 @@ def _findings_lines(findings: "Findings", parent: "JobStatus") -> list[str]:
         }
         noted = "".join(f"  ({note})" for note, holds in notes.items() if holds)
         lines.append(f"{number:>4}  {place(each.output, each.page)}: {each.text or '(no text)'}{noted}")
+    for text, parts in groupby(sorted(findings.parts, key=lambda each: each.text), lambda each: each.text):
+        places = list(dict.fromkeys(place(each.output, each.page) for each in parts))
+        where = "; ".join(places[:5]) + (f" and {len(places) - 5} more" if places[5:] else "")
+        lines.append(f'STAYS: "{text}", which is only part of a phrase, on {where}. To remove it, add it with --text.')
     if unread := dict.fromkeys(place(each.output, each.page) for each in findings.unread):
         lines.append(f"Some ink gave no text, and no phrase can be found in it. Look at {'; '.join(unread)}.")
     if parent.superseded_by:

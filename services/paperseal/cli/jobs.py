@@ -115,15 +115,16 @@ def download(
     inputs: Annotated[bool, typer.Option("--inputs", help="Also the files that came in, with their names.")] = False,
 ) -> None:
     """Wait for a job, and fetch its results with their evidence."""
-    from paperseal.client.folders import job_in
+    from paperseal.client.folders import outputs_in, require_own_folder
 
     with connected() as client:
-        job_id = client.job_id(job)
-        if (other := job_in(out)) not in (None, job_id):
-            raise UserError(f"{out} is the folder of job {other}. Choose another.")
+        require_own_folder(out, job_id := client.job_id(job))
         status = client.wait(job_id)
         client.download(status, out, inputs=inputs)
-    holds = "its evidence alone" if status.erased or "outputs" in status.expired else "its files"
+    holds = "its files"
+    if status.erased or "outputs" in status.expired:
+        left = [path.name for path in (*outputs_in(out), *out.glob("draft.txt"), *out.glob("inputs"))]
+        holds = f"its evidence, and still your earlier copies: {', '.join(left)}" if left else "its evidence alone"
     show(f"Job {status.job_id} is {_standing(status)}. {out} holds {holds}.")
 
 

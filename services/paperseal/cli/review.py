@@ -170,6 +170,10 @@ def _decide(
     reason: str | None,
     out: Path | None,
 ) -> None:
+    from paperseal.client.folders import require_own_folder
+
+    if out:
+        require_own_folder(out, job_id)
     found = _rearranged(client.review(job_id), changes)
     plan = found.plan if changes else None
     back = [at for at, page in enumerate(found.pages) if page.set_aside and page.output and page.holds_doubts]

@@ -28,6 +28,15 @@ def job_in(folder: Path) -> str | None:
     return None
 
 
+def require_own_folder(folder: Path, job_id: str) -> None:
+    if (other := job_in(folder)) not in (None, job_id):
+        raise UserError(f"{folder} is the folder of job {other}. Choose another, such as {folder.parent / job_id[:8]}.")
+
+
+def outputs_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if is_output_name(path.name))
+
+
 def unpack_bundle(bundle: IO[bytes], folder: Path, status: JobStatus) -> None:
     expected = {file.name: file.sha256 for output in status.outputs for file in output.files}
     with zipfile.ZipFile(bundle) as archive, tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
@@ -51,7 +60,6 @@ def write_draft(folder: Path, text: bytes) -> None:
 
 def _remove_job(folder: Path) -> None:
     """Or a file of that job's, which this one does not replace, would pass for this one's."""
-    outputs = [path for path in folder.iterdir() if is_output_name(path.name)]
     inputs = [path for path in folder.glob("inputs/*") if _BUNDLE_NAME.fullmatch(f"inputs/{path.name}")]
-    for path in (*outputs, folder / DRAFT, *folder.glob("evidence/manifest.*"), *inputs):
+    for path in (*outputs_in(folder), folder / DRAFT, *folder.glob("evidence/manifest.*"), *inputs):
         path.unlink(missing_ok=True)

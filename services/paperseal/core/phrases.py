@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from paperseal.core.accents import without_accents
+from paperseal.core.dates import dates_in
 from paperseal.core.pages import Word
 
 MAX_PHRASE_LENGTH = 200
@@ -50,18 +51,24 @@ class Text:
     def find(self, phrase: str, *, with_variants: bool = False) -> list[Match]:
         """In reading order. A near miss is the phrase as OCR could have misread it.
 
-        `with_variants` adds what an author could have written: a misspelling, a name with its last part first, and
-        the phrase inside a longer word, as in an e-mail address.
+        `with_variants` adds what an author could have written: a misspelling, a name with its last part first or
+        a middle name in it; the phrase inside a longer word, as in an e-mail address; and a date in another form.
         """
         wanted = _tokens(phrase)
         found = list(self._near(wanted, is_capitalised=phrase != phrase.lower(), in_any_text=with_variants))
         if with_variants:
             found += self._inside_words(wanted)
             if len(wanted) > 1 and all(token.isalpha() for token in wanted):
-                found += self._near((wanted[-1], *wanted[:-1]), is_capitalised=True, in_any_text=True)
+                # Last, or it would take the end of one name and the start of the next.
+                turned = self._near((wanted[-1], *wanted[:-1]), is_capitalised=True, in_any_text=True)
+                found += ((_TOO_FAR + off, start, end) for off, start, end in turned)
+                found += self._with_middle_names(wanted)
+            found += self._same_dates(phrase)
         matches, taken = [], set[int]()
-        for _, start, end in sorted(found):
-            if taken.isdisjoint(range(start, end)):
+        for off, start, end in sorted(found):
+            # In a list of names, one can begin where another seems to end.
+            is_spelt_out = off in (_TOO_FAR - 1, _TOO_FAR) and not taken.issuperset(range(start, end))
+            if is_spelt_out or taken.isdisjoint(range(start, end)):
                 taken.update(range(start, end))
                 words = range(self._places[start], self._places[end - 1] + 1)
                 matches.append(Match(words, exact="".join(self._tokens[start:end]) == "".join(wanted)))
@@ -114,6 +121,23 @@ class Text:
             cuts_a_number = self._starts[end] > at + len(shape) and len(wanted[-1]) < _SHORT and wanted[-1].isdigit()
             if end - start <= len(wanted) and not cuts_a_number:
                 yield _TOO_FAR, start, end
+
+    def _with_middle_names(self, wanted: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+        """Up to two capitalised words or initials between its first word and its last, or none."""
+        for start in (at for at, token in enumerate(self._tokens) if token == wanted[0]):
+            for end in range(start + 1, min(start + 4, len(self._tokens))):
+                if not self._words[self._places[end]].text[:1].isupper():
+                    break
+                if self._tokens[end] == wanted[-1]:
+                    yield _TOO_FAR - 1, start, end + 1
+
+    def _same_dates(self, phrase: str) -> Iterator[tuple[int, int, int]]:
+        days = {day for start, end, terms in dates_in(phrase) if end - start == len(phrase.strip()) for day in terms}
+        starts = list(accumulate((len(word.text) + 1 for word in self._words), initial=0)) if days else []
+        for start, end, terms in dates_in(" ".join(word.text for word in self._words) if days else ""):
+            if days.intersection(terms):
+                first, after = bisect_right(starts, start) - 1, bisect_left(starts, end)
+                yield _TOO_FAR, bisect_left(self._places, first), bisect_left(self._places, after)
 
     def _occurrences(self, piece: str) -> Iterator[int]:
         at = self._shape.find(piece)

@@ -70,7 +70,8 @@ def _digests(verified: Verified) -> dict[str, str]:
     if parent := job.request.parent:
         found[f"The manifest of job {parent.job[:8]}"] = parent.manifest_sha256
     for index, subject in enumerate(subjects[:_MOST_DIGESTS]):
-        found[subject["annotations"].get("file", f"File {index + 1}, as it came in")] = subject["digest"]["sha256"]
+        came_in = "The list of places to black out" if job.relation == "redacts" else f"File {index + 1}, as it came in"
+        found[subject["annotations"].get("file", came_in)] = subject["digest"]["sha256"]
     if len(subjects) > _MOST_DIGESTS:
         found[f"{len(subjects) - _MOST_DIGESTS:,} more files"] = "in the manifest"
     for engine in facts["engines"]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from paperseal.core.lifecycle import events as ev
+from paperseal.core.lifecycle.job import State
 from paperseal.core.outputs import Form
 from paperseal.core.status.left_out import left_out_in_words, left_out_of
 from paperseal.evidence.verify import Verified
@@ -99,7 +100,8 @@ def changes_in(approved: ev.Approved) -> list[str]:
         changes.append("changed which pages go into which document")
     if approved.turned:
         changes.append(f"turned {count(len(approved.turned), 'page')}")
-    return [f"The reviewer {', '.join(changes)}." if changes else "The reviewer changed nothing."]
+    *first, last = changes or ["changed nothing"]
+    return [f"The reviewer {', '.join(first)} and {last}." if first else f"The reviewer {last}."]
 
 
 def custody_of(verified: Verified) -> Iterator[str]:
@@ -149,6 +151,8 @@ def _read_by(verified: Verified) -> Iterator[str]:
     job, facts, read = verified.job, verified.manifest["predicate"], 0
     if job.request.parent:
         yield f"Its text is that of job {job.request.parent.job}, whose own evidence says what read it."
+        if facts["engines"] and job.published_files:
+            yield "A text recognition program read the copy back, and found none of the phrases that were to go."
         return
     for engine in facts["engines"]:
         read += (pages := sum(each["last"] - each["first"] + 1 for each in engine["pages"]))
@@ -157,8 +161,12 @@ def _read_by(verified: Verified) -> Iterator[str]:
     if not job.published_files:
         return
     if rest := job.pages - read:
-        why = "the sender asked for none" if not job.options.ocr else "they had text of their own, or were blank"
-        yield f"{count(rest, 'page')} needed no text recognition: {why}."
+        why = (
+            "The sender asked for none."
+            if not job.options.ocr
+            else "A page needs none if it is digital text, or blank."
+        )
+        yield f"No text recognition ran on {count(rest, 'page')}. {why}"
     for form in facts.get("forms", {}).get("read", ()):
         yield f"It was recognised as holding the registered form “{form['name']}”."
 
@@ -166,7 +174,7 @@ def _read_by(verified: Verified) -> Iterator[str]:
 def _went_out(verified: Verified) -> Iterator[str]:
     job = verified.job
     if not job.published_files:
-        why = f" {job.reason.message}" if job.reason else ""
+        why = f" {job.reason.message}" if job.reason and job.state is not State.CANCELLED else ""
         yield f"Nothing. The job was {job.state.value}.{why}"
         return
     assert job.plan

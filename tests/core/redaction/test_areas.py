@@ -1,6 +1,7 @@
 from paperseal.core.pages import Page, Word
 from paperseal.core.redaction.areas import found_on, redacted, still_says
 from paperseal.core.redaction.marks import Area, Marks, WordAt
+from paperseal.core.redaction.parts import halves_on, joined, parts_on
 from paperseal.core.turning import turned_page
 
 
@@ -57,3 +58,28 @@ def test_a_near_miss_in_the_read_back_counts_unless_a_sure_word_stands_there():
     assert still_says(read, ["Okonkwo"], page_of("Okenkve", doubtful=True), [])
     assert not still_says(read, ["Okonkwo"], page_of("Okenkve"), [])
     assert still_says(page_of("Okonkwo").words, ["Okonkwo"], page_of("Okenkve"), [])
+
+
+def texts_found(phrase, *lines):
+    return [each.text for each in found_on(page_of(*lines), (1, 1), Marks(phrases=[phrase]), [])]
+
+
+def test_a_middle_name_and_another_form_of_a_date_are_near_misses():
+    names = texts_found("Maya Okonkwo", "Maya A. Okonkwo and Maya Adaeze Okonkwo or Maya with Okonkwo")
+    assert names == ["Maya A. Okonkwo", "Maya Adaeze Okonkwo"]
+    listed = page_of("OKONKWO, Maya", "Okonkwo, Maya")
+    boxes = [box for each in found_on(listed, (1, 1), Marks(phrases=["Maya Okonkwo"]), []) for box in each.boxes]
+    assert redacted(listed, boxes).words == ()
+    dates = texts_found("03/17/2014", "born 17 March 2014 or 2014-03-17 not 03/18/2015")
+    assert dates == ["17 March 2014", "2014-03-17"]
+
+
+def test_a_name_is_followed_over_a_page_break_and_a_part_that_stays_is_pointed_out():
+    marks, pages = (
+        Marks(phrases=["Maya Okonkwo"]),
+        [page_of("Ask Maya", "page 1"), page_of("Head", "Okonkwo if Maya came")],
+    )
+    halves = [half for number, page in enumerate(pages, 1) for half in halves_on(page, (1, number), marks, [])]
+    assert [(each.page, each.text) for each in joined(halves)] == [(1, "Maya"), (2, "Okonkwo")]
+    assert joined(halves[:1]) == []
+    assert [(each.text, each.word) for each in parts_on(pages[1], (1, 2), marks, joined(halves)[1:])] == [("Maya", 3)]

@@ -76,7 +76,9 @@ def test_the_scanner_gets_every_attachment_decoded(tmp_path):
     assert list(attachments_of(path)) == [b"\0outer", inner, b"MZ\0inner"]
 
 
-@pytest.mark.parametrize(("plain", "is_shown"), [("Dose: *10 mg* [cid:logo]", False), ("Dose: 20 mg", True)])
+@pytest.mark.parametrize(
+    ("plain", "is_shown"), [("Dose: *10 mg* [cid:logo]", False), ("Dose: 20 mg", True), ("10 mg: Dose", True)]
+)
 def test_the_plain_version_is_shown_only_if_it_has_other_words(lay, plain, is_shown):
     message = mail(plain)
     message.add_alternative("<p>Dose: <b>10 mg</b></p><img src='cid:logo'>", subtype="html")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from paperseal.apps.api.context import Context
 from paperseal.apps.api.problems import Problem
@@ -13,6 +14,7 @@ from paperseal.core.outputs import Form
 from paperseal.core.pages import Box, Page
 from paperseal.core.redaction.areas import found_on, is_inside
 from paperseal.core.redaction.marks import MAX_MARKS, Area, Findings, Marks, OutputPage
+from paperseal.core.redaction.parts import Half, halves_on, joined, parts_on
 from paperseal.core.words_file import page_lines, page_of
 
 At = tuple[int, int]
@@ -35,16 +37,23 @@ def findings_of(api: Context, job: Job, marks: Marks) -> Findings:
             raise Problem(422, "invalid_mark", f"The job has no page {each.page} in output {each.output}.")
     by_page = _by_page(marks)
     findings = Findings(found=[], unmatched=[], unread=[])
+    halves: list[Half] = []
     for at, page, fields in _pages(api, job, set(marks.fields)):
         on_page = marks.model_copy(update={name: by_page[name, at] for name in ("words", "boxes", "spared")})
         if beyond := [each.word for each in on_page.words if each.word >= len(page.words)]:
             raise Problem(422, "invalid_mark", f"Page {at[1]} of output {at[0]} has no word {beyond[0]}.")
         findings.found += (found := list(found_on(page, at, on_page, fields)))
-        if len(findings.found) > MAX_MARKS:
+        halves += halves_on(page, at, on_page, found)
+        findings.parts += islice(parts_on(page, at, on_page, found), max(0, MAX_MARKS - len(findings.parts)))
+        if len(findings.found) + len(halves) > MAX_MARKS:
             raise Problem(422, "invalid_mark", f"That marks over {MAX_MARKS:,} places. Use longer phrases.")
         covered = [box for each in found if not each.spared for box in each.boxes]
         unread = (box for box in page.unread_regions if not is_inside(box, covered))
         findings.unread += [Area.model_construct(output=at[0], page=at[1], box=box) for box in unread]
+    broken = joined(halves)
+    taken = {(each.output, each.page, each.word) for each in broken}
+    findings.parts = [each for each in findings.parts if (each.output, each.page, each.word) not in taken]
+    findings.found = sorted(findings.found + broken, key=lambda each: (each.output, each.page))
     findings.unmatched += _missing(marks.phrases, {each.phrase for each in findings.found})
     findings.unmatched += _missing(marks.fields, {each.field for each in findings.found})
     return findings

@@ -10,7 +10,9 @@ from paperseal.core.accents import without_accents
 from paperseal.core.forms.definition import DateOrder, FormField
 
 _DIGITS = re.compile(r"[0-9]+(?:[ -][0-9]+)*")
-_NUMBER = r"(?:[0-9]{1,3}(?:(?:,[0-9]{3})+(?:\.[0-9]{1,2})?|(?:[. '][0-9]{3})+(?:[.,][0-9]{1,2})?)|[0-9]*[.,]?[0-9]+)"
+# The sign that parts the thousands cannot also come before the cents.
+_THOUSANDS = r"(?:,[0-9]{3})+(?:\.[0-9]{1,2})?|(?:\.[0-9]{3})+(?:,[0-9]{1,2})?|(?:[ '][0-9]{3})+(?:[.,][0-9]{1,2})?"
+_NUMBER = rf"(?:[0-9]{{1,3}}(?:{_THOUSANDS})|[0-9]*[.,]?[0-9]+)"
 _MONEY = rf"(?:[$€£¥] ?-?)?{_NUMBER}(?: ?[$€£¥])?"
 _AMOUNT = re.compile(rf"-?{_MONEY}|\({_MONEY}\)")
 _NUMERIC_DATE = re.compile(r"([0-9]{1,4}) ?([-/. ]) ?([0-9]{1,2}) ?\2 ?([0-9]{1,4})")

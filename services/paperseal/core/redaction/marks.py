@@ -74,3 +74,5 @@ class Findings(BaseModel):
     unmatched: list[str]
     # Where ink gave no text and no mark covers it. No phrase can be found there.
     unread: list[Area]
+    # Single words of a phrase that stand by themselves, such as a first name. They stay unless they are marked too.
+    parts: list[Found] = Field(default_factory=list)

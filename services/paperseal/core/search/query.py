@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from paperseal.core.search.dates import dates_in
+from paperseal.core.dates import dates_in
 from paperseal.core.search.words import MOST_JOINED, Words, folded, is_unspaced, joined, pieces, term_of
 
 SHORTEST_BEGINNING = 3

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from paperseal.core.accents import without_accents
-from paperseal.core.search.dates import dates_in
+from paperseal.core.dates import dates_in
 
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters are written without spaces, so each is a word of its own.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"

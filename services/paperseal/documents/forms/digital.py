@@ -11,7 +11,7 @@ import numpy as np
 from paperseal.core.pages import Page, Word
 from paperseal.documents.forms.alignment import Numbers
 from paperseal.documents.forms.features import folded
-from paperseal.documents.forms.filling import Finding, is_legible
+from paperseal.documents.forms.filling import BESIDE, Finding, is_legible
 from paperseal.documents.forms.known_page import KnownPage
 from paperseal.documents.forms.readings import with_fields
 from paperseal.documents.forms.revisions import is_another_revision, sentences_among
@@ -63,11 +63,14 @@ def digital_copy(known: KnownPage, page: Page, pixels: Grey | None) -> DigitalCo
 
     to_page = cv2.invertAffineTransform(to_blank)
     upright = None if pixels is None else rotated(pixels, page.turn)
+    # A value that only runs out of its field follows straight on from what is inside.
+    apart = [at for at in added if at == 0 or at - 1 in matched or not _follows_on(placed[at - 1], placed[at])]
     findings = []
     for field, option, box in known.areas:
         place = fractions(_moved(box, to_page), 1, 1)
         has_ink = upright is not None and _has_ink(under(upright, place), known.template.picture[within(box)])
-        findings.append(Finding(field, option, place, place, has_ink, doubtful=not area(place)))
+        has_a_note = any(overlap(grown(box, *BESIDE), placed[at].box) for at in apart)
+        findings.append(Finding(field, option, place, place, has_ink, doubtful=has_a_note or not area(place)))
     signed = [each.box for each in findings if each.field.kind == "signature"]
     regions = [box for box in page.unread_regions if not any(holds_middle(each, box) for each in signed)]
     # The page's text is true as it stands, but a person must see that it is not the form's.
@@ -88,6 +91,10 @@ def digital_copy(known: KnownPage, page: Page, pixels: Grey | None) -> DigitalCo
         return id(word) not in own and not (is_a_sign and any(holds_middle(word.box, box) for box in signs))
 
     return DigitalCopy(with_fields(page, known.registered, findings, is_added), len(missing) + len(added))
+
+
+def _follows_on(before: RecognisedWord, word: RecognisedWord) -> bool:
+    return word.line == before.line and word.box[0] - before.box[2] < word.box[3] - word.box[1]
 
 
 def _scaled(word: Word, size: Sequence[int]) -> RecognisedWord:

@@ -10,6 +10,9 @@ from paperseal.documents.geometry import Box, area, holds_middle, overlap
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
 from paperseal.documents.pdf.annotations import NOTE_POINTS
 
+# In the blank's pixels, across and down: what is added this near a field, and is not in it, may be meant for it.
+BESIDE = 50, 24
+
 
 @dataclass(frozen=True)
 class Finding:

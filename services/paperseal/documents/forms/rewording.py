@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from itertools import groupby
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from paperseal.documents.forms.cuttings import Cutting, framed
 from paperseal.documents.forms.features import folded
 from paperseal.documents.forms.print_changes import Difference
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.geometry import Box, overlap, union
+from paperseal.documents.geometry import Box, area, overlap, union
 from paperseal.documents.marks.surface import grown, within
 from paperseal.documents.ocr.engine import RecognisedWord, mean_confidence
 from paperseal.documents.ocr.spelling import has_letters
@@ -20,6 +21,9 @@ from paperseal.documents.ocr.spelling import has_letters
 # Of a word's width. With so much more ink it is struck out or written over, whatever it still reads as.
 _MARRED_FROM = 0.45
 _LEGIBLE_FROM = 90
+# Grey levels below the paper.
+_INK_FROM = 45
+_SHIFTED_FROM = 3
 
 
 @dataclass
@@ -45,7 +49,10 @@ def reread(
     runs = _runs(sorted(at for at in suspects if has_letters(printed[at].text) or at in marred), printed)
     cases = [(run, _cutting(comparison, [printed[at] for at in run], others)) for run in runs]
     for read in (reader.glance, reader.study):
-        readings = read([cutting for _, cutting in cases])
+        # At full contrast, the grain of bare paper reads as something.
+        inked = [at for at, (_, cutting) in enumerate(cases) if _has_ink(comparison, cutting.box)]
+        read_at = dict(zip(inked, read([cases[at][1] for at in inked]), strict=True))
+        readings = [read_at.get(at, []) for at in range(len(cases))]
         kept = [
             at
             for at, (run, _) in enumerate(cases)
@@ -78,6 +85,10 @@ def reread(
     return result
 
 
+def _has_ink(comparison: Comparison, box: Box) -> bool:
+    return bool(np.count_nonzero(comparison.depth[within(box)] > _INK_FROM) > 0.01 * area(box))
+
+
 def _is_marred(difference: Difference, word: RecognisedWord) -> bool:
     width, height = word.box[2] - word.box[0], word.box[3] - word.box[1]
     # Print that is only a little out of place loses ink on one side as it gains on the other.
@@ -101,6 +112,12 @@ def _runs(suspects: list[int], printed: Sequence[RecognisedWord]) -> list[list[i
     chosen = set(suspects)
     for at in (at for at in suspects if len(printed[at].text) < 4):
         chosen |= {at - 1 if follows(at) else at, at + 1 if follows(at + 1) else at}
+    # A longer or shorter word shifts the rest of its line, whose words then lie across the blank's.
+    for _, line in groupby(suspects, lambda at: printed[at].line):
+        if len(shifted := list(line)) >= _SHIFTED_FROM:
+            at = shifted[0]
+            while follows(at := at + 1):
+                chosen.add(at)
     runs: list[list[int]] = []
     for at in sorted(chosen):
         if runs and runs[-1][-1] == at - 1 and follows(at):
@@ -138,7 +155,7 @@ def _agrees(printed: Sequence[RecognisedWord], run: list[int], suspects: set[int
 
 def _gist(text: str) -> str:
     """Letters and digits, and the signs within numbers."""
-    return "".join(folded(part) or "." for part in re.findall(r"[^\W_]+|(?<=\d)[.,](?=\d)", text))
+    return "".join(folded(part) or "." for part in re.findall(r"[^\W_]+|(?<![^\W\d])[.,](?=\d)", text))
 
 
 def _same_words(printed: Sequence[RecognisedWord], run: list[int], read: list[RecognisedWord]) -> dict[int, int]:

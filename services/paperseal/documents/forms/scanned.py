@@ -9,7 +9,7 @@ from paperseal.core.pages import Word
 from paperseal.documents.forms.alignment import Numbers, Picture, Placement
 from paperseal.documents.forms.comparison import Blank, Comparison
 from paperseal.documents.forms.entries import read_entries
-from paperseal.documents.forms.filling import Finding
+from paperseal.documents.forms.filling import BESIDE, Finding
 from paperseal.documents.forms.known_page import KnownPage
 from paperseal.documents.forms.masks import below, closed, evened
 from paperseal.documents.forms.notes import read_notes, without_show_through, writing_among
@@ -62,7 +62,8 @@ def read_copy(
     )
     if is_another_revision(printed, rewording.reprinted, sentences_among(notes)):
         return None
-    _doubt_beside(entries, [word.box for word in notes if word.doubtful] + unread)
+    notes = [_doubted_among(printed, rewording.gone, word) for word in notes]
+    _doubt_beside(entries, [word.box for word in notes] + unread)
 
     words = [replace(word, doubt=None) if word.doubtful else word for word in printed]
     words = [word for at, word in enumerate(words) if at not in rewording.gone] + rewording.found
@@ -135,10 +136,18 @@ def _laid_over(
 
 
 def _doubt_beside(entries: list[Entry], notes: list[Box]) -> None:
-    """What is written by hand just beside a field may be its value, or a correction of it."""
+    """What is written just beside a field may be its value, or a correction of it."""
     for entry in entries:
-        around = grown(entry.box, 24, 24)
+        around = grown(entry.box, *BESIDE)
         entry.doubtful |= any(overlap(around, box) or holds_middle(box, entry.box) for box in notes)
+
+
+def _doubted_among(printed: list[RecognisedWord], gone: set[int], note: RecognisedWord) -> RecognisedWord:
+    """What is added in a line whose print has changed may be a scrap of that print."""
+    level = (0, note.box[1], np.inf, note.box[3])
+    return (
+        replace(note, doubt=note.doubt or "marks") if any(holds_middle(level, printed[at].box) for at in gone) else note
+    )
 
 
 def _is_cut_off(box: Box) -> bool:

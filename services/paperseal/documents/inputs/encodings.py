@@ -1,5 +1,7 @@
 """Bytes as text."""
 
+import codecs
+
 import chardet
 
 # What Notepad and Excel write: Unicode, or as "ANSI" the code page of their Windows.
@@ -12,5 +14,7 @@ _SAVED_AS = [
 
 def text_of(data: bytes) -> str | None:
     """None if they are no text."""
+    # Old programs end a file with Ctrl-Z. In UTF-16 that byte is half of a character.
+    data = data if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else data.removesuffix(b"\x1a")
     encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_SAVED_AS)["encoding"]
     return data.decode(encoding, "replace") if encoding else None

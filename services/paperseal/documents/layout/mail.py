@@ -70,7 +70,7 @@ def mail_content(mail: Mail, *, max_pixels: int) -> Content:
             body, omissions, shown = [*body, *content.blocks], omissions + content.omissions, shown | page.parts_shown
         elif not text.is_alternative:
             body += text_blocks(text.text)
-        elif not _words(_STAND_INS.sub(" ", text.text)) <= _words(text_in(body)):
+        elif not _says_it_all(text_in(body), _STAND_INS.sub(" ", text.text)):
             body += [Rule(), heading("The plain-text version, which has other words:"), *text_blocks(text.text)]
     # Of two parts with one id, only the one that was drawn is in the text.
     attached = [
@@ -145,5 +145,11 @@ def _transfer_encoding(part: Message) -> str:
     return re.split(r"[\s;(]", str(part.get("Content-Transfer-Encoding", "")).strip().lower())[0]
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.casefold()))
+def _says_it_all(shown: str, plain: str) -> bool:
+    """Whether every word of the plain version is shown, in its order."""
+    rest = iter(_words(shown))
+    return all(word in rest for word in _words(plain))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

@@ -144,7 +144,9 @@ def _is_place_for_an_i(words: list[RecognisedWord], index: int) -> bool:
         core(words[at].text) if 0 <= at < len(words) and words[at].line == words[index].line else ""
         for at in (index - 1, index + 1)
     )
-    return after in _AFTER_I or (before.lower() in _BEFORE_I and core(words[index].text) != "1")
+    # A small l stands alone only as a unit, after a number.
+    starts_a_sentence = core(words[index].text) in ("l", "I") and not before and after.isalpha() and after.islower()
+    return starts_a_sentence or after in _AFTER_I or (before.lower() in _BEFORE_I and core(words[index].text) != "1")
 
 
 def _could_be_either(text: str, place: int) -> bool:

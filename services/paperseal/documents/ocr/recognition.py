@@ -24,6 +24,7 @@ from paperseal.documents.ocr.lighting import shrunk
 from paperseal.documents.ocr.orientation import best_turn, is_writing
 from paperseal.documents.ocr.ornaments import Setting
 from paperseal.documents.ocr.second_reading import in_english
+from paperseal.documents.ocr.tables import columns_of
 from paperseal.documents.ocr.view import View, mapped, view
 from paperseal.documents.reading.reading_order import in_reading_order
 from paperseal.documents.sheet import Grey
@@ -113,7 +114,7 @@ def _read(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn, typed: Seque
     words = in_reading_order(words + entered)
     return Recognition(
         turn,
-        [_on_page(word, seen) for word in words],
+        [_on_page(word, column, seen) for word, column in zip(words, columns_of(words, surface), strict=True)],
         [box for box in map(seen.on_page, unread + unread_combs) if box[0] < box[2] and box[1] < box[3]],
         mean_confidence(words),
         described if words or unread or not pasted else None,
@@ -142,7 +143,7 @@ def _setting(ink: Ink, seen: View, typed: Sequence[Word], pasted: bool) -> Setti
     )
 
 
-def _on_page(word: RecognisedWord, seen: View) -> Word:
+def _on_page(word: RecognisedWord, column: int | None, seen: View) -> Word:
     return Word(
         text=word.text,
         box=seen.on_page(word.box),
@@ -153,4 +154,5 @@ def _on_page(word: RecognisedWord, seen: View) -> Word:
         doubtful=word.doubtful,
         doubt=word.doubt,
         alternative=word.alternative,
+        column=column,
     )

@@ -21,6 +21,7 @@ from paperseal.documents.ocr.spelling import core, has_letters, is_plain, marks_
 _BEYOND_QUESTION = 99.5
 # Strays to a mark, for one handwritten word among printed ones.
 _WORD_BY_HAND = 0.6
+_SURE_OF_A_POINT = 99
 
 
 class Print:
@@ -182,6 +183,11 @@ def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWor
         doubtful |= _lacks_a_letter(word.text, wider) and not _lacks_a_letter(word.text, glyphs)
     if re.fullmatch(r"\W?[\d.,]+[a-z%]*", text):
         doubtful |= glyphs.points() > len(re.findall("[.,]", word.text))
+        # A fax takes the tail off a comma.
+        if re.fullmatch(r"\W?[1-9]\d{0,2}(\.\d{3})+(\.\d\d)?", text) and (
+            word.confidence < _SURE_OF_A_POINT or re.search(r"\..*\.\d\d$", text)
+        ):
+            return replace(word, doubt="marks", alternative=re.sub(r"\.(?=\d{3})", ",", word.text))
     elif (
         text.isalpha()
         and not text.isascii()

@@ -23,11 +23,14 @@ def reconciled(
 
 
 def in_english(word: RecognisedWord) -> RecognisedWord:
-    """An accent on a plain English word, if the engine is not sure of it, is a speck."""
+    """An accent on a plain English word, if the engine is not sure of it, is a speck. One on a name may be two."""
     is_unsure = word.alternative is not None or word.confidence < 90
     # A name that starts with an I may have been read with an l.
     if is_unsure and not word.text.isascii() and is_plain(word.text) and core(word.text)[0] != "l":
         return replace(word, text=without_accents(word.text))
+    # Vietnamese sets a second accent on these, which the models cannot give.
+    if word.text[0].isupper() and re.search("[âêôÂÊÔ]", word.text):
+        return replace(word, doubt=word.doubt or "marks")
     return word
 
 

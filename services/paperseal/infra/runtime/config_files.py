@@ -48,7 +48,10 @@ def read_trust(path: Path) -> Trust:
 
 
 def read_witnesses(path: Path) -> Witnesses:
-    return read_file(path, lambda data: Witnesses.model_validate(parse_toml(data)))
+    """Auditors write theirs in PowerShell too, which saves UTF-16."""
+    return read_file(
+        path, lambda data: Witnesses.model_validate(tomllib.loads(data.decode(json.detect_encoding(data))))
+    )
 
 
 def own_witnesses(path: Path) -> Witnesses:

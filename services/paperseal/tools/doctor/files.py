@@ -1,12 +1,17 @@
 """The operator's files."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
+from paperseal.core.reasons import Failure
 from paperseal.errors import UserError
 from paperseal.infra.runtime.config_files import own_witnesses, read_key, read_policy, read_trust
 from paperseal.infra.runtime.home import Home
 from paperseal.infra.runtime.service_context import now_ms
 from paperseal.infra.runtime.settings import Settings
+from paperseal.infra.storage.archive import Archive
+from paperseal.infra.storage.cosigned import cosigned, size_of
+from paperseal.infra.storage.objects import ObjectStore
 from paperseal.tools.doctor.findings import Caution
 from paperseal.tools.local.troubles import waiting_services
 
@@ -20,8 +25,17 @@ def policy(settings: Settings) -> str:
 
 
 def witnesses(settings: Settings) -> str:
-    names = [each.note_key.name for each in own_witnesses(settings.witnesses_file).witness]
-    return f"listed: {', '.join(names)}" if names else "none, so auditors must keep checkpoints or take your word"
+    if not (listed := own_witnesses(settings.witnesses_file).witness):
+        return "none, so auditors must keep checkpoints or take your word"
+    with suppress(Failure):  # The check of the store says why.
+        archive = Archive(objects := ObjectStore(settings.store_url))
+        for tenant in archive.tenants():
+            notes, size = cosigned(objects, tenant), size_of(archive.checkpoint(tenant) or "")
+            for key in (each.note_key for each in listed):
+                if (seen := max((size_of(note) for note in notes if key.line_in(note)), default=0)) < size:
+                    lag = f"{key.name} has cosigned {seen} of the {size} events of {tenant}"
+                    raise Caution(f"{lag}. If it stays behind, see `checkpoint_not_witnessed` in the projector's log.")
+    return f"up to date: {', '.join(each.note_key.name for each in listed)}"
 
 
 def keys(settings: Settings, roles: Collection[str]) -> str:

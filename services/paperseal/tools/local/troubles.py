@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paperseal.errors import UserError
-from paperseal.infra.runtime.config_files import Watched, read_tokens, read_trust, watch_policy
+from paperseal.infra.runtime.config_files import Watched, own_witnesses, read_tokens, read_trust, watch_policy
 from paperseal.infra.runtime.home import Home
 from paperseal.infra.runtime.settings import Settings
 
@@ -21,6 +21,7 @@ class Troubles:
             watch_policy(settings.policy_file, settings.state_dir),
             Watched(settings.trust_file, read_trust),
             Watched(settings.tokens_file, read_tokens),
+            Watched(settings.witnesses_file, own_witnesses),
         ]
         # A service rides it out. A person who starts the deployment expects the file as it stands to apply.
         if mistake := self._files[0].mistake():

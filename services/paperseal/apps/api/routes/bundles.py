@@ -90,7 +90,8 @@ def report(api: Api, caller: Viewer, job_id: JobId) -> Response:
 
 def _inputs(api: Context, job: Job) -> Iterator[tuple[str, Iterator[bytes]]]:
     if not job.documents or job.relation == "redacts":
-        raise Problem(409, "no_such_input", "The job has no accepted input. A redacted copy has none of its own.")
+        why = "A redacted copy has no inputs of its own." if job.documents else "No input of the job was accepted."
+        raise Problem(409, "no_such_input", why)
     details = details_of(api, job)
     for index, found in enumerate(job.documents):
         name = f"inputs/{index + 1}-{input_name(details, index, found.media_type)}"

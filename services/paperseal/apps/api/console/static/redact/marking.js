@@ -8,7 +8,7 @@ const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 /** Fires "change". The marks stay in this tab: they are the very words that are to be kept from others. */
 export class Marking extends EventTarget {
   marks = { phrases: [], fields: [], words: [], boxes: [], spared: [] };
-  findings = { found: [], unmatched: [], unread: [] };
+  findings = { found: [], unmatched: [], unread: [], parts: [] };
   // The findings are those of these very marks.
   isCurrent = false;
   failure = null;

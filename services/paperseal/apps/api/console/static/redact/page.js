@@ -133,7 +133,11 @@ function findings(marking, place) {
     );
   };
   const unread = [...new Map(marking.findings.unread.map((each) => [place(each), each])).values()];
+  const parts = [...new Set(marking.findings.parts.map((each) => each.text))].slice(0, 20);
+  const adding = (text) => h("button.chip", { onclick: () => marking.toggle("phrases", text) }, h("bdi", text));
   return [
+    parts.length > 0 &&
+      h("p.notice.warn", "These parts of a phrase stand alone, and stay. Click to remove one: ", parts.map(adding)),
     unread.length > 0 &&
       h("p.notice.warn", "Some ink gave no text, so no phrase is found in it. Look at: ", unread.map(link)),
     h("h2", { role: "status" }, isCurrent ? `${count(going.length, "place")} to remove` : "Looking…"),
@@ -147,6 +151,8 @@ function askToRedact({ job, marks, going, findings }, name, me) {
   const body = [
     h("p", `A copy will be published with ${count(going.length, "place")} blacked out on ${count(pages, "page")}.`),
     spared > 0 && h("p.notice.warn", `You let ${spared} of the matches stay.`),
+    findings.parts.length > 0 &&
+      h("p.notice.warn", `A part of a phrase stays in ${count(findings.parts.length, "place")}.`),
     findings.unread.length > 0 &&
       h("p.notice.warn", `Ink that gave no text stays in ${count(findings.unread.length, "place")}.`),
     h("p", "Its signed manifest will name ", h("strong", me.subject), " as having redacted it."),

@@ -1,0 +1,128 @@
+"""A copy is held against its blank: what was added is read, and the blank's words stand only where the paper agrees."""
+
+import pymupdf
+import pytest
+from PIL import Image
+
+from paperseal.core.forms.definition import FormDefinition
+from paperseal.documents.form_shelf import write_shelf
+from paperseal.documents.forms.blank import prepare
+from paperseal.documents.forms.specimen import PLACES, VALUES, blank_form, filled_form
+from paperseal.documents.specimens import as_scan, scan
+from tests.documents.conftest import Desk
+from tests.documents.pages import photographed
+from tests.samples import bilevel, encode
+
+FIRST_PAGE = {place.name: VALUES[place.name] for place in PLACES if place.page == 0}
+
+
+@pytest.fixture(scope="module")
+def read(readers, tmp_path_factory):
+    folder, forms = tmp_path_factory.mktemp("shelf"), []
+    desk = Desk(readers["with models"], folder)
+    for name, data in {"plan": blank_form(), "health": blank_form(title="Health Care Record")}.items():
+        blank = prepare(desk.save(data), folder / name, desk.reader, max_pixels=10**8)
+        unused = dict.fromkeys(("blank_sha256", "template_sha256"), "0" * 64)
+        form = FormDefinition(name=name, pages=blank.pages, fields=blank.fields, **unused)
+        forms.append((form.version, form, (folder / name).read_bytes()))
+    shelf = write_shelf(folder / "shelf", forms)
+    return lambda document: desk.read(document, forms=shelf)[0].page
+
+
+def first_page(change=lambda page: None):
+    document = pymupdf.open(stream=filled_form(scanned=False))
+    document.bake()
+    document.select([0])
+    change(document[0])
+    return document
+
+
+def picture():
+    pixmap = first_page()[0].get_pixmap(dpi=200, colorspace="gray")
+    return Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples)
+
+
+def values(page):
+    return {field.name: field.value for field in page.form.fields}
+
+
+def doubted(page):
+    return [field.name for field in page.form.fields if field.doubtful]
+
+
+def reprint(page, old, new):
+    (place,) = page.search_for(old)
+    page.draw_rect(place, fill=1, color=None)
+    page.insert_text((place.x0, place.y1 - 3.3), new, fontsize=11)
+
+
+COPIES = {
+    "scanned": lambda: filled_form(seed=3),
+    "filled in on a computer": lambda: filled_form(scanned=False),
+    "faxed": lambda: encode(bilevel(picture().rotate(1, Image.Resampling.BICUBIC, fillcolor=255)), dpi=(200, 200)),
+    "upside down": lambda: encode(picture().rotate(180), dpi=(200, 200)),
+    "photographed": lambda: encode(photographed(picture())[0], "JPEG"),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_copy_is_known_and_gives_its_values(read, kind):
+    page = read(COPIES[kind]())
+    assert (page.form.name, page.form.page, values(page), doubted(page)) == ("plan", 0, FIRST_PAGE, [])
+    assert "within 30 days" in page.text
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda: scan(1, seed=1), lambda: as_scan(pymupdf.open(stream=blank_form(edition="Revised 01/2019")), seed=1)],
+)
+def test_another_page_or_another_revision_is_read_as_any_other(read, make):
+    page = read(make())
+    assert page.form is None and len(page.words) > 20
+
+
+def test_forms_that_differ_in_their_titles_alone_are_told_apart(read):
+    assert read(as_scan(pymupdf.open(stream=blank_form(title="Health Care Record")), seed=1)).form.name == "health"
+
+
+def test_changed_print_and_a_note_in_the_margin_are_read(read):
+    def change(page):
+        reprint(page, "30", "90")
+        page.insert_text((90, 520), "Allergy: penicillin", fontsize=13)
+
+    page = read(as_scan(first_page(change), seed=2))
+    assert "within 90 days" in page.text and "Allergy: penicillin" in page.text and values(page) == FIRST_PAGE
+
+
+@pytest.mark.parametrize("how", ["struck", "covered"])
+def test_print_that_is_struck_out_or_covered_never_goes_out_as_the_blanks(read, how):
+    def change(page):
+        (place,) = page.search_for("gets a copy of this page")
+        if how == "covered":
+            page.draw_rect(place, fill=1, color=None)
+        else:
+            page.draw_line((place.x0, place.y1 - 6), (place.x1, place.y1 - 7), width=1.2)
+
+    page = read(as_scan(first_page(change), seed=2))
+    assert page.unread_regions or any(word.doubtful for word in page.words)
+    assert "gets a copy" not in " ".join(word.text for word in page.words if not word.doubtful)
+
+
+def test_a_struck_value_and_a_scribbled_box_are_doubts(read):
+    def change(page):
+        page.draw_line((150, 135), (235, 134), width=1.2)
+        page.draw_polyline([(71 + 14 * (step % 2), 299 + step) for step in range(14)], width=1)
+
+    assert doubted(read(as_scan(first_page(change), seed=2))) == ["student_name", "extra_time"]
+
+
+@pytest.mark.parametrize("scanned", [True, False])
+def test_writing_just_under_an_empty_field_is_a_doubt_about_it(read, scanned):
+    document = first_page(lambda page: page.insert_text((160, 374), "Penicillin", fontsize=11))
+    page = read(as_scan(document, seed=2) if scanned else document)
+    assert "Penicillin" in page.text and doubted(page) == ["medication"]
+
+
+def test_nothing_is_read_into_a_sentence_that_was_whited_out(read):
+    page = read(as_scan(first_page(lambda page: page.draw_rect((60, 386, 560, 406), fill=1, color=None)), seed=2))
+    assert page.unread_regions and not [word for word in page.words if 0.48 < word.box[1] < 0.52]
