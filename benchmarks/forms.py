@@ -21,7 +21,8 @@ def made_up_blank(path, seed):
         for top in range(70, 720, chance.randint(22, 34)):
             page.insert_text((60, top), " ".join(chance.sample(words, chance.randint(2, 13))), fontsize=10)
         field = pymupdf.Widget()
-        field.field_name, field.field_type, field.rect = "name", pymupdf.PDF_WIDGET_TYPE_TEXT, (60, 730, 300, 750)
+        field.field_name, field.field_type = "name", pymupdf.PDF_WIDGET_TYPE_TEXT
+        field.rect = pymupdf.Rect(60, 730, 300, 750)
         page.add_widget(field)
         pdf.save(path)
     return path
