@@ -70,9 +70,11 @@ class Blinder:
     def _phrase(self, phrase: Phrase) -> Tokens:
         whole = list(map(self.token, phrase.terms))
         pairs = [_pair(*pair) for pair in pairwise(whole)]
+        # Two pairs seldom both collide, and they stand for every term but the last.
+        leading = (*whole[:-1], *pairs) if len(pairs) < 2 else tuple(pairs)
         if phrase.is_open:
-            return Tokens((*whole[:-1], *pairs), self.token(phrase.terms[-1][:_LONGEST_BEGINNING]))
-        return Tokens((*whole, *pairs))
+            return Tokens(leading, self.token(phrase.terms[-1][:_LONGEST_BEGINNING]))
+        return Tokens((*leading, whole[-1]))
 
     def _tokens_in(self, words: Words) -> Iterable[str]:
         tokens = {term: self.token(term) for term in words.all_terms()}

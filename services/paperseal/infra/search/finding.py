@@ -91,7 +91,7 @@ class Finder:
         def plan(known: set[str]) -> tuple[Wanted, Wanted]:
             return blinder.wanted(query.near(lambda term: tokens[term] in known)) + filters, exact
 
-        return replace(lookup, plan=plan, doubtful=tokens.values())
+        return replace(lookup, plan=plan, doubtful=sorted(tokens.values()))
 
     def _opened(
         self, candidates: list[Candidate], admitted: Callable[[list[Job]], list[Job]]
