@@ -69,7 +69,7 @@ def failing_engine():
         while is_on("slow_engine"):
             time.sleep(0.05)
 
-    def read(*arguments, once, **keywords):
+    def read(*arguments, once=None, **keywords):
         if once == "hung_engine":
             time.sleep(3600)
         if once == "memory_hog":
@@ -88,7 +88,8 @@ def faults_for_the_engine():
     from paperseal.infra.worker.sandbox import Sandbox
 
     def on_call(_sandbox, arguments, *_):
-        arguments["once"] = next(filter(happens_once, ("hung_engine", "memory_hog")), None)
+        if arguments.get("work", "read") == "read":
+            arguments["once"] = next(filter(happens_once, ("hung_engine", "memory_hog")), None)
 
     before(Sandbox, "call", on_call)
 
