@@ -126,3 +126,13 @@ def test_writing_just_under_an_empty_field_is_a_doubt_about_it(read, scanned):
 def test_nothing_is_read_into_a_sentence_that_was_whited_out(read):
     page = read(as_scan(first_page(lambda page: page.draw_rect((60, 386, 560, 406), fill=1, color=None)), seed=2))
     assert page.unread_regions and not [word for word in page.words if 0.48 < word.box[1] < 0.52]
+
+
+@pytest.mark.parametrize(("seed", "radius"), [(2, 0.7), (3, 0.9), (4, 1.1)])
+def test_a_point_that_is_added_to_a_printed_number_is_a_doubt(read, seed, radius):
+    def change(page):
+        (place,) = page.search_for("30")
+        page.draw_circle(((place.x0 + place.x1) / 2, place.y1 - 3.2), radius, fill=0, color=None)
+
+    page = read(as_scan(first_page(change), seed=seed))
+    assert [word.text for word in page.words if word.doubtful] in (["30"], ["3.0"])

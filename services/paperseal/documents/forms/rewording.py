@@ -13,7 +13,7 @@ from paperseal.documents.forms.cuttings import Cutting, framed
 from paperseal.documents.forms.features import folded
 from paperseal.documents.forms.print_changes import Difference
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.geometry import Box, area, overlap, union
+from paperseal.documents.geometry import Box, area, holds_middle, overlap, union
 from paperseal.documents.marks.surface import grown, within
 from paperseal.documents.ocr.engine import RecognisedWord, mean_confidence
 from paperseal.documents.ocr.spelling import has_letters
@@ -45,6 +45,7 @@ def reread(
 ) -> Rewording:
     """A word that differs a little, and still reads as it should, is only worn. Takes what it reads out of `others`."""
     result, marred = Rewording(), {each.word for each in differences if _is_marred(each, printed[each.word])}
+    marred |= {each.word for each in differences if _has_new_point(printed[each.word], comparison.marks)}
     suspects = {each.word for each in differences} | {at for at, word in enumerate(printed) if word.doubtful}
     runs = _runs(sorted(at for at in suspects if has_letters(printed[at].text) or at in marred), printed)
     cases = [(run, _cutting(comparison, [printed[at] for at in run], others)) for run in runs]
@@ -94,6 +95,19 @@ def _is_marred(difference: Difference, word: RecognisedWord) -> bool:
     # Print that is only a little out of place loses ink on one side as it gains on the other.
     gained = difference.gained - 1.5 * difference.lost
     return gained > _MARRED_FROM and gained * width > 1.2 * height and not word.angle
+
+
+def _has_new_point(word: RecognisedWord, marks: list[Mark]) -> bool:
+    """A dot at the foot of a number changes it tenfold, and the engine reads past one that has no gap of its own."""
+    if word.angle or not word.text.rstrip(".,;:)%").isdecimal():
+        return False
+    left, top, right, bottom = word.box
+    height = bottom - top
+    foot = left - 0.3 * height, bottom - 0.25 * height, right - 0.3 * height, bottom + 0.2 * height
+    return any(
+        holds_middle(foot, mark.box) and max(mark.width, mark.height) < height / 2 and mark.depth > 2 * _INK_FROM
+        for mark in marks
+    )
 
 
 def _runs(suspects: list[int], printed: Sequence[RecognisedWord]) -> list[list[int]]:
