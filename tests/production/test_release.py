@@ -18,7 +18,6 @@ from sqlalchemy import text
 
 from paperseal.apps.projector.fold import ViewUpdate, load_log
 from paperseal.client.intake import IntakeClient
-from paperseal.core.identity import plain_identity
 from paperseal.core.lifecycle.job import State
 from paperseal.core.submission import Submission, Upload
 from paperseal.documents.specimens import scan
@@ -32,6 +31,8 @@ from paperseal.infra.runtime.home import write_atomically
 from paperseal.infra.runtime.monitor_access import signed_request
 from paperseal.infra.runtime.service_context import now_ms
 from paperseal.infra.runtime.settings import Settings
+from paperseal.infra.storage.content import ContentStore
+from paperseal.infra.storage.requests import identify
 from paperseal.infra.views.database import connect, migrate
 from paperseal.infra.views.tables import metadata
 from paperseal.tools.credentials import create_key
@@ -256,7 +257,7 @@ def test_a_backup_is_refused_while_a_submission_is_only_on_intake(release, tmp_p
         said = fails(release.cli("backup", "create", tmp_path / "backup", "--wait", 0))
     assert "that admission has not read" in said
     assert not (tmp_path / "backup").exists()
-    release.told["north", plain_identity(submission).job] = Told()
+    release.told["north", identify(ContentStore(release.settings), submission).job] = Told()
 
 
 def test_a_backup_comes_back_whole_and_only_into_an_empty_deployment(release, new_release, tmp_path):

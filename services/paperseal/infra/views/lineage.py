@@ -17,7 +17,7 @@ _CHILDREN = select(jobs.c.first_seq, jobs.c.parent, jobs.c.folded).where(
 def children(db: Connection, tenant: str, job_ids: Collection[str]) -> dict[str, list[Job]]:
     """The amendments and redactions of each job that has any, oldest first. Give it up to some thousands of ids."""
     found = defaultdict(list)
-    for _, parent, folded in sorted(db.execute(_CHILDREN, {"ids": list(job_ids)}).tuples()):
+    for _, parent, folded in sorted(db.execute(_CHILDREN, {"ids": list(job_ids)})):
         if (child := Job.from_json(folded)).tenant == tenant:
             found[parent].append(child)
     return dict(found)

@@ -165,12 +165,12 @@ def halted_tenants(db: Connection) -> set[str]:
 
 def log_sizes(db: Connection) -> dict[str, int]:
     """Each tenant's count of events."""
-    return dict(db.execute(select(logs.c.tenant, logs.c.size)).tuples().all())
+    return dict(db.execute(select(logs.c.tenant, logs.c.size)).all())
 
 
 def folded_offsets(db: Connection) -> dict[int, int]:
     """For each partition of `evidence`, the offset of the first record that is not in the views."""
-    return dict(db.execute(select(positions.c.partition, positions.c.next_offset)).tuples().all())
+    return dict(db.execute(select(positions.c.partition, positions.c.next_offset)).all())
 
 
 def latest_refusals(db: Connection, tenant: str, *, limit: int) -> list[Receipt]:
