@@ -10,6 +10,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "production: needs what scripts/install-production-tools installs")
+    config.addinivalue_line("markers", "long: starts a deployment again and again, so scripts/soak runs it")
 
 
 def pytest_itemcollected(item):

@@ -103,6 +103,7 @@ def test_up_does_not_start_on_a_full_disk(new_rig):
     assert result.returncode == 1 and f"The disk that holds {new_rig.home} is full" in result.stderr
 
 
+@pytest.mark.long
 def test_up_is_not_ready_until_lost_views_are_whole_again(new_rig, tmp_path):
     (line,) = new_rig.process(digital_pdf(tmp_path / "a.pdf"), out=tmp_path)
     shutil.rmtree(new_rig.home / "views")
@@ -120,6 +121,7 @@ def test_up_is_not_ready_until_lost_views_are_whole_again(new_rig, tmp_path):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+@pytest.mark.long
 def test_a_command_finishes_when_the_one_that_ran_the_deployment_is_stopped(new_rig, tmp_path, how):
     for seed, name in enumerate(("first.pdf", "second.pdf")):
         (tmp_path / name).write_bytes(scan(1, seed=seed))

@@ -81,11 +81,13 @@ def scanner_unavailable(at):
 
 
 def language_missing(at):
-    """The api refuses a language that no worker has, so this one goes after the workers have announced it."""
+    """The api refuses a language that no worker has, so this one goes after the job has been taken."""
     model = Path(at.rig.environment["TESSDATA_PREFIX"]) / "rus.traineddata"
     (at.folder / "scan.pdf").write_bytes(scan(1, seed=1))
-    model.rename(at.folder / model.name)
-    yield at.submit(at.folder / "scan.pdf", Options(languages=("rus",), profile="fast", skip_review=True))
+    with at.rig.during("stall_admission"):
+        job = at.submit(at.folder / "scan.pdf", Options(languages=("rus",), profile="fast", skip_review=True))
+        model.rename(at.folder / model.name)
+    yield job
     (at.folder / model.name).rename(model)
 
 

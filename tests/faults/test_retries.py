@@ -3,6 +3,8 @@
 import signal
 import stat
 
+import pytest
+
 from paperseal.core.options import Options
 from tests.checker import Told, check
 from tests.faults.rig import QUICK
@@ -51,6 +53,7 @@ def test_a_hung_engine_and_a_memory_hog_are_stopped_and_retried(rig, tmp_path):
         assert client.explain(job).failed_attempts[0].reason == reason
 
 
+@pytest.mark.long
 def test_the_restart_of_a_crashed_engine_is_not_held_against_the_next_task(new_rig, tmp_path):
     rig = new_rig.start()
     client = rig.client(rig.add_tenant(**QUICK | {"task_deadline_s": 4}, max_attempts=1))

@@ -1,5 +1,7 @@
 import sqlite3
 
+import pytest
+
 from tests.checker import Told, check
 from tests.faults.faults import FAULTS, ledger_paused_past_its_time
 from tests.faults.rig import QUICK
@@ -14,6 +16,7 @@ def test_a_round_with_every_fault_loses_nothing(tmp_path):
     assert wrong == []
 
 
+@pytest.mark.long
 def test_without_fencing_the_checker_finds_a_fork(new_rig, tmp_path):
     new_rig.switch_on("no_fencing")
     traffic = Traffic(new_rig.start(), tmp_path, seed=1)
@@ -21,6 +24,7 @@ def test_without_fencing_the_checker_finds_a_fork(new_rig, tmp_path):
     assert eventually(lambda: [each for each in check(new_rig.settings, {}) if "gap or a fork" in each], timeout_s=30)
 
 
+@pytest.mark.long
 def test_without_the_lease_check_the_checker_finds_a_stale_result(new_rig, tmp_path):
     new_rig.switch_on("no_lease_check")
     tenant = new_rig.start().add_tenant(**QUICK | {"backoff_base_ms": 60_000, "backoff_cap_ms": 60_000})
@@ -33,6 +37,7 @@ def test_without_the_lease_check_the_checker_finds_a_stale_result(new_rig, tmp_p
     assert eventually(lambda: [each for each in check(new_rig.settings, {}) if "did not hold its lease" in each], 30)
 
 
+@pytest.mark.long
 def test_the_checker_finds_a_lost_job_a_lost_output_and_a_wrong_view(new_rig, tmp_path):
     client = new_rig.start().client()
     status = client.wait(client.submit([digital_pdf(tmp_path / "a.pdf")]).job_id)

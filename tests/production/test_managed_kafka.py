@@ -67,6 +67,7 @@ def test_plain_from_a_file_as_a_provider_hands_it_out(cluster, tmp_path):
     assert not (local.home / "kafka").exists() and "secret#" not in local.logs()
 
 
+@pytest.mark.long
 def test_mutual_tls(cluster, deploy_on, tmp_path):
     (tmp_path / "own.pem").write_bytes(cluster.certificates.for_client("clinic"))
     assert_works_throughout(deploy_on("MUTUAL", kafka_cert_file=tmp_path / "own.pem"), tmp_path)
@@ -74,6 +75,7 @@ def test_mutual_tls(cluster, deploy_on, tmp_path):
     assert refused.returncode == 1 and "_CERT_FILE" in refused.stderr
 
 
+@pytest.mark.long
 def test_oauth_for_both_kafka_clients(deploy_on, tmp_path):
     def issue_token(request):
         if request.headers["authorization"] != f"Basic {base64.b64encode(b'clinic:secret').decode()}":

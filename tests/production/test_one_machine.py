@@ -42,6 +42,7 @@ def first(tmp_path):
         rig.stop()
 
 
+@pytest.mark.long
 def test_rebuild_and_restore_a_backup_that_was_taken_while_jobs_ran(first, tmp_path, monkeypatch):
     told = {}
 

@@ -221,3 +221,17 @@ def test_an_erasure_looks_at_its_own_job_alone_and_waits_for_no_halted_tenant(lo
     monkeypatch.setattr(layout, "janitor_cursor", lambda *_: "another-cursor")
     Cleaner(local.content, connect(local.settings.database_url), tenant).carry_out_removals()
     assert listed and all(folder.endswith(job) for folder in listed)
+
+
+def test_a_shared_upload_is_kept_for_a_job_that_waits_past_its_expiry(local, tmp_path):
+    tenant = local.add_tenant()
+    client, producer = local.client(tenant), local.upstream(tenant)
+    first = local.submission(tenant, digital_pdf(tmp_path / "a.pdf"))
+    second = first.model_copy(update={"reference_sha256": "1" * 64})
+    producer.to_tenant("intake", tenant, first).result()
+    eventually(lambda: local.objects.exists(layout.taken_upload(tenant, first.inputs[0].ref)))
+    with local.during("stall_admission"):
+        producer.to_tenant("intake", tenant, second).result()
+        local.objects.put(later := layout.inbox(tenant, "abandoned"), b"x")
+        eventually(lambda: not local.objects.exists(later))
+    assert client.wait(local.job_of(second)).state == "published"

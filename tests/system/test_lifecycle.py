@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import psutil
+import pytest
 
 from paperseal.infra.views.database import connect
 from tests.checker import REBUILT, rows
@@ -27,6 +28,7 @@ def views_of(deployment):
         engine.dispose()
 
 
+@pytest.mark.long
 def test_jobs_outlive_a_restart_a_kill_and_the_loss_of_the_views(deploy, tmp_path):
     local = deploy(own_broker=True)
     (first,) = local.process(digital_pdf(tmp_path / "a.pdf"), out=tmp_path)
@@ -58,6 +60,7 @@ def test_jobs_outlive_a_restart_a_kill_and_the_loss_of_the_views(deploy, tmp_pat
     assert "The audit passed" in local.cli("audit", "--trust", local.settings.trust_file).stdout
 
 
+@pytest.mark.long
 def test_a_waiting_process_rides_through_the_death_of_the_broker_and_the_api(deploy, tmp_path):
     local = deploy(own_broker=True).start()
     paused = local.running("processing")
@@ -71,6 +74,7 @@ def test_a_waiting_process_rides_through_the_death_of_the_broker_and_the_api(dep
         assert json.loads(waiting.communicate(timeout=180)[0])["state"] == "published"
 
 
+@pytest.mark.long
 def test_a_lost_topic_halts_the_tenant_until_it_is_restored_from_the_archive(deploy, tmp_path):
     local = deploy(own_broker=True).start()
     trust = ("--trust", local.settings.trust_file)

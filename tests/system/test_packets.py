@@ -20,6 +20,7 @@ def page_map(system, line):
     return verify_folder(Path(line["dir"]), system.trust).manifest["predicate"]["pageMap"]
 
 
+@pytest.mark.long
 def test_a_merge_of_200_inputs_and_a_split_into_200_outputs(system, tmp_path):
     files = [digital_pdf(tmp_path / f"letter {number}.pdf", f"Letter {number}") for number in range(200)]
     (merged,) = system.process(*files, "--merge", out=tmp_path)

@@ -48,6 +48,7 @@ def verdict(pages, *, count=None, order=None, draw=99, **request):
         ([GOOD], {"policy": TenantPolicy(review_below=95)}, "validated"),
         ([GOOD], {"policy": TenantPolicy(review_below=96)}, "low_confidence"),
         ([GOOD, UNREAD], {}, "unread_content"),
+        ([WEAK, UNREAD], {}, "low_confidence"),
         ([BLANK, BLANK], {"skip_review": True}, "all_blank"),
         ([WORDLESS], {"skip_review": True}, "no_text"),
         ([WORDLESS], {"ocr": False}, "validated"),

@@ -75,10 +75,15 @@ class Inbox:
             yield each.key.split("/")[-2], each.key, each.modified_ms
 
     def uploads_of(self, submission_key: str) -> set[str]:
+        return {layout.inbox(self._tenant, ref) for ref in self._refs(submission_key)}
+
+    def notes_of(self, submission_key: str) -> set[str]:
+        """Those that lead to its uploads, if another job has taken them."""
+        return {layout.taken_upload(self._tenant, ref) for ref in self._refs(submission_key)}
+
+    def _refs(self, submission_key: str) -> list[str]:
         record = self._objects.get_if_present(submission_key)
-        return (
-            {layout.inbox(self._tenant, each.ref) for each in decode(record, Submission).uploads} if record else set()
-        )
+        return [each.ref for each in decode(record, Submission).uploads] if record else []
 
     def _stored_submission(self, job: str, name: str) -> Submission:
         record = self._objects.get_if_present(layout.submission(self._tenant, job, name))
