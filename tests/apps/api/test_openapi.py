@@ -29,6 +29,8 @@ CHECKS = [
 ]
 # Every other route must give its good answer at least once, so that the shape of that answer is checked.
 NEEDS_MORE_THAN_CHANCE = {"cancel", "replay", "stamp", "inclusion", "consistency", "{endpoint_id}", "redeliver"}
+# These need a real blank, or marks that match something.
+NEEDS_MORE_THAN_CHANCE |= {"blanks", "{sha256}", "picture", "{name}", "fields.toml", "copies.csv", "trial", "redact"}
 
 
 @pytest.fixture(scope="module")

@@ -91,7 +91,7 @@ def test_days_bound_a_search(school):
 def test_a_hit_opens_its_page_with_the_words_marked(school):
     client, path = school.client, f"/v1/jobs/{school.jobs.split}/outputs/2/pages/2"
     page = client.published_page(school.jobs.split, 2, 2)
-    (box,) = client.request("POST", f"{path}/marks", json={"text": "okonkw0"}).json()
+    (box,) = client.request("POST", f"{path}/marks", json={"text": "okonkw0"}).json()["boxes"]
     assert [word.text for word in page.words if list(word.box) == box] == ["Okonkwo"]
     picture = pymupdf.Pixmap(client.published_picture(school.jobs.split, 2, 2))
     marked = pymupdf.Rect(box) * pymupdf.Matrix(picture.width, picture.height)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -54,22 +55,29 @@ def with_earlier_text(
         return found, regions
     # With too few words to try it by, a layer may still be all that there is, but a person must say so.
     is_sound = agreeing >= _LEAST_WITNESSES
-    replaced: dict[int, list[Word]] = {}
-    added: list[Word] = []
-    explained: list[Box] = []
-    first_line = max((word.line for word in found), default=-1) + 1
-    for place in places:
-        if not (words := _chosen(place, regions, is_sound, knows_accents)):
-            continue
+    chosen = [(place, _chosen(place, regions, is_sound, knows_accents)) for place in places]
+    explained = [word.box for place, words in chosen if place.is_foreign and is_sound for word in words]
+    return _merged(found, chosen), [region for region in regions if not _is_spanned(region, explained)]
+
+
+def _merged(found: list[Word], chosen: list[tuple[_Place, list[Word]]]) -> list[Word]:
+    """An earlier word where we have none goes beside its neighbour, or else on a line after all of ours."""
+    standing = {id(word): [word] for word in found}
+    # By the earlier line: our word that it has got to, and its words before any of ours.
+    reached: dict[int, Word] = {}
+    waiting: defaultdict[int, list[Word]] = defaultdict(list)
+    for place, words in chosen:
+        line = place.old[0].line
         if place.new:
-            replaced |= {id(word): [] for word in place.new}
-            replaced[id(place.new[0])] = [word.model_copy(update={"line": place.new[0].line}) for word in words]
+            if words:
+                standing |= {id(word): [] for word in place.new} | {id(place.new[0]): words.copy()}
+            standing[id(place.new[0])][:0] = waiting.pop(line, [])
+            reached[line] = place.new[-1]
         else:
-            added += [word.model_copy(update={"line": first_line + word.line}) for word in words]
-        if place.is_foreign and is_sound:
-            explained += [word.box for word in words]
-    kept = [each for word in found for each in replaced.get(id(word), [word])]
-    return kept + added, [region for region in regions if not _is_spanned(region, explained)]
+            (standing[id(reached[line])] if line in reached else waiting[line]).extend(words)
+    kept = [each.model_copy(update={"line": word.line}) for word in found for each in standing[id(word)]]
+    after = max((word.line for word in found), default=-1) + 1
+    return kept + [word.model_copy(update={"line": after + line}) for line, words in waiting.items() for word in words]
 
 
 def _chosen(place: _Place, regions: list[Box], is_sound: bool, knows_accents: bool) -> list[Word]:

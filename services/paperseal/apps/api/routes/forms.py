@@ -1,7 +1,7 @@
 """A tenant's register of forms."""
 
 import base64
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -26,13 +26,16 @@ from paperseal.infra.storage.access_log import record_access
 router = APIRouter(prefix="/v1/forms", tags=["forms"])
 
 Name = Annotated[str, Path(pattern=FORM_NAME_PATTERN)]
-_FILE = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "byte"}}}
-_A_TRIAL: dict[str, Any] = {"allOf": [{"$ref": "#/components/schemas/NewForm"}, _FILE]}
 
 
 class Trial(NewForm):
     # In base 64.
     file: str
+
+
+# What it refers to is in the document already, as parts of NewForm.
+_A_TRIAL = Trial.model_json_schema(ref_template="#/components/schemas/{model}")
+del _A_TRIAL["$defs"]
 
 
 @router.get("")
