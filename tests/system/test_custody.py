@@ -187,6 +187,20 @@ def test_two_jobs_can_share_an_upload_and_erasure_spares_the_other_and_outlives_
     )
 
 
+def test_a_shared_upload_is_kept_for_a_job_that_waits_past_its_expiry(local, tmp_path):
+    tenant = local.add_tenant()
+    client, producer = local.client(tenant), local.upstream(tenant)
+    first = local.submission(tenant, digital_pdf(tmp_path / "a.pdf"))
+    second = first.model_copy(update={"reference_sha256": "1" * 64})
+    producer.to_tenant("intake", tenant, first).result()
+    eventually(lambda: local.objects.exists(layout.taken_upload(tenant, first.inputs[0].ref)))
+    with local.during("stall_admission"):
+        producer.to_tenant("intake", tenant, second).result()
+        local.objects.put(later := layout.inbox(tenant, "abandoned"), b"x")
+        eventually(lambda: not local.objects.exists(later))
+    assert client.wait(local.job_of(second)).state == "published"
+
+
 def test_a_hold_is_not_taken_for_granted_while_a_release_is_on_its_way(local, tmp_path):
     client, http = local.client(), local.http()
     job = client.wait(client.submit([digital_pdf(tmp_path / "a.pdf")]).job_id).job_id
@@ -221,17 +235,3 @@ def test_an_erasure_looks_at_its_own_job_alone_and_waits_for_no_halted_tenant(lo
     monkeypatch.setattr(layout, "janitor_cursor", lambda *_: "another-cursor")
     Cleaner(local.content, connect(local.settings.database_url), tenant).carry_out_removals()
     assert listed and all(folder.endswith(job) for folder in listed)
-
-
-def test_a_shared_upload_is_kept_for_a_job_that_waits_past_its_expiry(local, tmp_path):
-    tenant = local.add_tenant()
-    client, producer = local.client(tenant), local.upstream(tenant)
-    first = local.submission(tenant, digital_pdf(tmp_path / "a.pdf"))
-    second = first.model_copy(update={"reference_sha256": "1" * 64})
-    producer.to_tenant("intake", tenant, first).result()
-    eventually(lambda: local.objects.exists(layout.taken_upload(tenant, first.inputs[0].ref)))
-    with local.during("stall_admission"):
-        producer.to_tenant("intake", tenant, second).result()
-        local.objects.put(later := layout.inbox(tenant, "abandoned"), b"x")
-        eventually(lambda: not local.objects.exists(later))
-    assert client.wait(local.job_of(second)).state == "published"
