@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 
 from paperseal.cli.connect import SERVICES
+from paperseal.core.options import Options
 from paperseal.documents.specimens import scan
 from paperseal.evidence.verify import verify_folder
 from paperseal.infra.runtime.config_files import read_trust
@@ -23,7 +24,7 @@ from paperseal.infra.storage.archive import Archive
 from paperseal.infra.storage.objects import ObjectStore
 from tests.checker import Told, check, committed_entries
 from tests.harness import digital_pdf, eventually
-from tests.production.release import TENANTS, Release
+from tests.production.release import POLICY, TENANTS, Release
 from tests.production.servers import S3, Kafka, Postgres, pointed_at
 
 OUTAGE_S = 8
@@ -74,7 +75,7 @@ class Load:
             while not self._stopping.is_set():
                 with self._drawing:
                     digital_pdf(file) if api else file.write_bytes(scan(3, seed=next(self._seeds)))
-                job = client.submit([file]).job_id
+                job = client.submit([file], Options(skip_review=True)).job_id
                 self.told[tenant, job] = Told()
                 status = client.wait(job, timeout_s=PATIENCE_S)
                 assert status.state == "published", status
@@ -183,6 +184,8 @@ def drill(folder):
         say("three brokers, PostgreSQL and S3 are up")
         with Release(folder / "first", kafka, postgres, s3, replicas=dict.fromkeys(SERVICES, 2)) as first:
             tokens, trust_file = first.create_home(), first.settings.trust_file
+            # Some of the made-up scans have a doubtful word, and nobody is here to review them.
+            first.settings.policy_file.write_text(POLICY.replace("[defaults]", "[defaults]\nallow_skip_review = true"))
             first.run_setup_job()
             first.start()
             say(f"{len(first.addresses)} services are ready")
