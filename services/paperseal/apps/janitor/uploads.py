@@ -26,7 +26,7 @@ def sweep_inbox(store: ContentStore, views: Engine, tenant: str, *, before_ms: i
         with views.connect() as db:
             job = queries.job(db, tenant, job_id)
         if _may_need_uploads(job) if job else stored_ms >= before_ms:
-            needed |= inbox.uploads_of(key) | inbox.notes_of(key)
+            needed |= inbox.needed_by(key)
         else:
             spent.append(key)
     for key in spent:

@@ -93,5 +93,5 @@ def _hash(key: bytes, text: str) -> str:
 
 
 def _pair(first: str, second: str) -> str:
-    """Of the second's shortest beginning only, and short: the two tokens are asked for too."""
+    """Of the second's shortest beginning only, and short: a query never asks for one pair alone."""
     return f"{PAIR}{crc32(f'{first} {second[:_HASH_LENGTH]}'.encode()) & 0xFFFFF:05x}"

@@ -77,9 +77,10 @@ class Inbox:
     def uploads_of(self, submission_key: str) -> set[str]:
         return {layout.inbox(self._tenant, ref) for ref in self._refs(submission_key)}
 
-    def notes_of(self, submission_key: str) -> set[str]:
-        """Those that lead to its uploads, if another job has taken them."""
-        return {layout.taken_upload(self._tenant, ref) for ref in self._refs(submission_key)}
+    def needed_by(self, submission_key: str) -> set[str]:
+        """Its uploads, and the notes that lead to them if another job has taken them."""
+        places = layout.inbox, layout.taken_upload
+        return {place(self._tenant, ref) for ref in self._refs(submission_key) for place in places}
 
     def _refs(self, submission_key: str) -> list[str]:
         record = self._objects.get_if_present(submission_key)

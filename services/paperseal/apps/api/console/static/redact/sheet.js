@@ -4,6 +4,7 @@ import { get, linkTo } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
 import { dragBox, placed } from "../shared/drag-box.js";
 import { empty } from "../shared/parts.js";
+import { pagePath } from "../shared/published-page.js";
 import { isOn } from "./marking.js";
 
 export class Sheet {
@@ -30,7 +31,7 @@ export class Sheet {
     const { job, shown, signal } = this.#marking;
     [this.#wanted, this.#words] = [shown, []];
     fill(this.element, h("p.loading", "Loading…"));
-    const path = `${job.status_url}/outputs/${shown.output}/pages/${shown.page}`;
+    const path = pagePath(job.job_id, shown.output, shown.page);
     const picture = h("img", { src: linkTo(`${path}/picture`), alt: "The published page" });
     try {
       const [page] = await Promise.all([get(path, signal), picture.decode()]);
