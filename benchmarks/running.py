@@ -52,7 +52,7 @@ def processes(local):
     parent = psutil.Process(local.parent.pid)
     yield "up", parent
     for process in parent.children(recursive=True):
-        if "paperseal.infra.worker.child" in process.cmdline():
+        if any(word.endswith(".worker.child") for word in process.cmdline()):
             yield f"{_name(process.parent())} child", process
         else:
             yield _name(process), process
@@ -66,7 +66,10 @@ def _name(process):
 def cpu_seconds(local):
     used = Counter(client=time.process_time())
     for name, process in processes(local):
-        used[name] += sum(process.cpu_times()[:2])
+        times = process.cpu_times()
+        used[name] += times.user + times.system
+        # A child that has ended since the last count must not take its time with it.
+        used[f"{name} child"] += times.children_user + times.children_system
     return used
 
 

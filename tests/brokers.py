@@ -5,7 +5,7 @@ import socket
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from paperseal.tools.local.broker import Broker, fetch_jars, free_ports
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka
 from paperseal.tools.local.programs import require_programs
 from paperseal.tools.local.supervisor import Supervisor
 from tests.harness import eventually
@@ -54,7 +54,7 @@ def broker_in_docker():
 @contextmanager
 def local_broker(folder):
     require_programs("java", "mvn")
-    fetch_jars()
+    install_kafka(print)
     port, controller_port = free_ports(2)
     broker = Broker(folder, port, controller_port, **SETTINGS)
     broker.prepare()

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from paperseal.tools.local.broker import Broker, fetch_jars, free_ports, jars_folder
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka
+from paperseal.tools.local.jars import jars_folder
 from tests.brokers import listens
 from tests.harness import eventually
 from tests.production.certificates import Certificates, new_certificates
@@ -30,7 +31,7 @@ class ManagedKafka:
 @contextmanager
 def managed_kafka(folder):
     """A PLAIN user's password is its name and `=secret#`."""
-    fetch_jars()
+    install_kafka(print)
     certificates = new_certificates()
     (folder / "ca.crt").write_bytes(certificates.authority)
     (folder / "server.pem").write_bytes(certificates.key_and_certificate)

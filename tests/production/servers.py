@@ -18,7 +18,7 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 from paperseal.infra.runtime.settings import Settings
-from paperseal.tools.local.broker import Broker, fetch_jars, free_ports, new_cluster_id
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka, new_cluster_id
 from paperseal.tools.local.supervisor import Supervisor
 from tests.brokers import listens
 from tests.harness import eventually
@@ -65,7 +65,7 @@ class Kafka:
         self.processes = Processes(folder)
 
     def __enter__(self):
-        fetch_jars()
+        install_kafka(print)
         cluster = new_cluster_id()
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda node: self._start(node, cluster), range(len(self.ports))))

@@ -17,6 +17,7 @@ from paperseal.infra.kafka.admin import in_words
 from paperseal.infra.kafka.retention_check import require_lasting_history
 from paperseal.infra.kafka.topics import missing_topics, topic_config
 from paperseal.infra.runtime import metrics
+from paperseal.infra.runtime.garbage import collect_seldom
 from paperseal.infra.runtime.logs import configure_logs, log_failure
 from paperseal.infra.runtime.service_context import ServiceContext
 from paperseal.infra.runtime.settings import Settings
@@ -61,6 +62,7 @@ def run_service(name: str, settings: Settings) -> bool:
 
 def _serve(service: ServiceContext) -> None:
     serve = importlib.import_module(f"paperseal.apps.{service.name}.service").serve
+    collect_seldom()
     if _wait_for_policy(service) and _wait_for_topics(service):
         structlog.get_logger().info("started", instance=service.settings.instance)
         serve(service)

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Importing OpenVINO imports its converter, which reports usage to its makers. Barred, it is skipped.
 sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
@@ -11,7 +12,7 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 import openvino  # noqa: E402
 from openvino import opset13  # noqa: E402
 
-__all__ = ["grey_input", "only_classes", "openvino", "opset13", "source"]
+__all__ = ["grey_input", "only_classes", "openvino", "opset13", "source", "with_quick_head"]
 
 
 def source(node: Any, index: int) -> Any:
@@ -49,3 +50,34 @@ def grey_input(model: Any, mean: float, deviation: float) -> Any:
     result = openvino.Model(model.get_results(), [grey])
     result.validate_nodes_and_infer_types()
     return result
+
+
+def with_quick_head(detector: Any) -> Any:
+    """The same sums as its last two layers, which each double the map's sides and take a third of its time.
+
+    Their kernels do not overlap, so a pixel's 4 x 4 results are worked out as 16 channels, and then laid out.
+    """
+    last_bias = source(source(detector.get_results()[0], 0), 0)
+    last = source(last_bias, 0)
+    first_bias = source(source(last, 0), 0)
+    first = source(first_bias, 0)
+    first_kernel, last_kernel = (_folded(layer.input_value(1)) for layer in (first, last))
+    channels, same = len(last_kernel), np.eye(2, dtype=np.float32)
+    # i, j: the place within the first layer's 2 x 2. k, l: that within the last layer's.
+    widening = np.einsum("abij->ijba", first_kernel).reshape(4 * channels, -1)
+    gathering = np.einsum("bkl,im,jn->ikjlmnb", last_kernel[:, 0], same, same).reshape(16, -1)
+    hidden = _pointwise(first.input_value(0), widening, np.tile(_folded(first_bias.input_value(1)).ravel(), 4))
+    scores = _pointwise(opset13.relu(hidden), gathering, np.tile(_folded(last_bias.input_value(1)).ravel(), 16))
+    return openvino.Model(
+        [opset13.depth_to_space(opset13.sigmoid(scores), "blocks_first", 4)], detector.get_parameters()
+    )
+
+
+def _folded(value: Any) -> NDArray[np.float32]:
+    return np.array(value.get_node().get_data(), np.float32)
+
+
+def _pointwise(features: Any, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> Any:
+    kernel = opset13.constant(np.ascontiguousarray(weights[:, :, None, None]))
+    product = opset13.convolution(features, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+    return opset13.add(product, opset13.constant(bias.reshape(1, -1, 1, 1)))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from paperseal.core.pages import ModelFile
 from paperseal.documents.ocr.alphabets import Alphabet, is_in
 from paperseal.documents.ocr.engine import model_file
-from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino
+from paperseal.documents.ocr.graphs import grey_input, only_classes, openvino, with_quick_head
 from paperseal.documents.ocr.models import CHARACTERS, DETECTOR, PINS, RECOGNISER, ModelsError, tiny_models
 from paperseal.documents.ocr.quantise import Ranges, known_ranges, quantise
 from paperseal.documents.ocr.spelling import shape_of
@@ -104,7 +104,8 @@ class Networks:
     @cached_property
     def _detect(self) -> Any:
         with self._loading():
-            return self._compiled(grey_input(self._core.read_model(self.detector_file), *_DETECTOR_LEVELS))
+            model = grey_input(self._core.read_model(self.detector_file), *_DETECTOR_LEVELS)
+            return self._compiled(with_quick_head(model) if self._is_pinned(self.detector_file) else model)
 
     def _first_folder(self, alphabet: Alphabet) -> Path:
         return self.folder if alphabet == "japanese" else self._tiny
@@ -156,5 +157,6 @@ def _characters(recogniser: Any, folder: Path) -> list[str]:
 
 
 def _run(request: Any, image: Grey) -> Scores:
-    request.infer([np.ascontiguousarray(image)[None, None]], share_inputs=True, share_outputs=True)
+    request.set_input_tensor(openvino.Tensor(np.ascontiguousarray(image)[None, None]))
+    request.infer(share_outputs=True)
     return np.array(request.get_output_tensor().data[0], np.float32)

@@ -39,12 +39,17 @@ def parsing() -> Iterator[None]:
 
 def require_nothing_lost() -> bool:
     """Call inside `parsing`, after a page has been run. Returns whether it had lesser faults, as many good pages do."""
-    warnings = pymupdf.TOOLS.mupdf_warnings()
+    warnings = pymupdf.TOOLS.mupdf_warnings(reset=False)
     if _NO_MEMORY.search(warnings):
         raise Failure(Reason.OUT_OF_MEMORY)
     if _CONTENT_LOST.search(warnings):
         raise Failure(Reason.INVALID_DOCUMENT)
     return "page may not be correct" in warnings
+
+
+def has_warned() -> bool:
+    """Since `parsing` began. MuPDF does not warn again of what it finds in its caches."""
+    return bool(pymupdf.TOOLS.mupdf_warnings(reset=False))
 
 
 def forgiving_empty_streams(document: pymupdf.Document, run_page: Callable[[], T]) -> T:

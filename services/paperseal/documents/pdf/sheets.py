@@ -9,7 +9,13 @@ from paperseal.documents.pdf.drawing import Drawing, stored_glyph_count
 from paperseal.documents.pdf.font_check import FontCheck
 from paperseal.documents.pdf.glyphs import UNMAPPED, only
 from paperseal.documents.pdf.known_marks import take_boxes, wipe_banners
-from paperseal.documents.pdf.opening import empty_caches, forgiving_empty_streams, parsing, require_nothing_lost
+from paperseal.documents.pdf.opening import (
+    empty_caches,
+    forgiving_empty_streams,
+    has_warned,
+    parsing,
+    require_nothing_lost,
+)
 from paperseal.documents.pdf.page_text import PageText, page_text
 from paperseal.documents.pdf.rendering import render, require_small_images
 from paperseal.documents.pdf.struck import with_strikes
@@ -18,11 +24,15 @@ from paperseal.documents.sheet import Grey, Sheet, is_marked, joined, under
 
 
 def pdf_sheet(document: pymupdf.Document, index: int, *, max_pixels: int, fonts: FontCheck | None = None) -> Sheet:
+    sheet = None
     try:
         with parsing():
-            return forgiving_empty_streams(document, lambda: _sheet(document[index], max_pixels, fonts))
+            sheet = forgiving_empty_streams(document, lambda: _sheet(document[index], max_pixels, fonts))
+        return sheet
     finally:
-        empty_caches()
+        # A sound page of text leaves its fonts and colours for the next, which would spend a third of its time on them.
+        if sheet is None or sheet.pixels is not None or has_warned():
+            empty_caches()
 
 
 def _sheet(page: pymupdf.Page, max_pixels: int, fonts: FontCheck | None) -> Sheet:

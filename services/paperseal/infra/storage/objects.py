@@ -26,6 +26,8 @@ CHUNK_BYTES = 1 << 20
 _PART_BYTES = 5 << 20
 # S3 answers 409 while another write or a delete of the key is under way. obstore takes that for "it exists".
 _CONFLICT_DELAYS_S = (0, 0.05, 0.2, 0.5, 1)
+# Two changes that are closer than this may leave a folder with the same time.
+_COARSEST_FILE_TIME_NS = 3_000_000_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Listed:
 class ObjectStore:
     def __init__(self, url: str) -> None:
         self._folder: Path | None = None
+        # The folders that were flushed long after their last change, and the time of that change.
+        self._flushed: dict[Path, int] = {}
         if url.startswith("file:"):
             self._folder = Path(unquote(urlsplit(url).path))
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -82,8 +86,16 @@ class ObjectStore:
         """obstore leaves a local file in the page cache, where a power cut would lose it and its new folders."""
         if self._folder:
             with storage_faults():
-                for path in (Path(key), *Path(key).parents):
-                    flush_to_disk(self._folder / path)
+                flush_to_disk(self._folder / key)
+                for parent in Path(key).parents:
+                    self._flush_if_changed(self._folder / parent)
+
+    def _flush_if_changed(self, folder: Path) -> None:
+        began_ns, changed_ns = time.time_ns(), folder.stat().st_mtime_ns
+        if self._flushed.get(folder) != changed_ns:
+            flush_to_disk(folder)
+            if changed_ns < began_ns - _COARSEST_FILE_TIME_NS:
+                self._flushed[folder] = changed_ns
 
     def get(self, key: str, *, sha256: str | None = None) -> bytes:
         return b"".join(self.chunks(key, sha256=sha256))
@@ -170,7 +182,9 @@ def checked(chunks: Iterable[bytes], *, sha256: str | None, size: int | None = N
 
 def _streamed(found: "obstore.GetResult") -> Iterator[bytes]:
     with storage_faults():
-        yield from map(bytes, found.stream(min_chunk_size=CHUNK_BYTES))
+        # A stream costs a small object twice as much.
+        is_small = found.meta["size"] <= CHUNK_BYTES
+        yield from map(bytes, [found.bytes()] if is_small else found.stream(min_chunk_size=CHUNK_BYTES))
 
 
 def _is_missing(error: Exception) -> bool:

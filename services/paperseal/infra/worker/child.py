@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from paperseal.core.reasons import Failure, Reason
+from paperseal.infra.runtime.garbage import collect_seldom
 from paperseal.infra.worker.confinement import confine
 from paperseal.infra.worker.confinement.paths import avoiding, code_paths
 
@@ -31,6 +32,7 @@ def main(module: str, limits: dict[str, Any], config: dict[str, Any]) -> None:
     def start() -> None:
         _shut_in(**limits)
         handlers.append(importlib.import_module(module).start(**config))
+        collect_seldom()
 
     def reply(work: Callable[[], Any]) -> None:
         replies.write(json.dumps(_outcome(work)).encode() + b"\n")

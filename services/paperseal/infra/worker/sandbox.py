@@ -30,6 +30,8 @@ CHECK_EVERY_S = 0.1
 _INHERITED = ("PATH", "LANG", "PYTHONPATH", "LD_LIBRARY_PATH")
 # Every core has its own child, so threads inside one would only fight.
 _ONE_THREAD = {"OMP_THREAD_LIMIT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Left to itself, glibc hands each picture's memory back to the kernel, which clears it again for the next.
+_KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Sandbox:
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=inherited | _ONE_THREAD | needs.environment,
+            env=inherited | _ONE_THREAD | _KEPT_MEMORY | needs.environment,
             pass_fds=lifeline[:1],
             process_group=0,
         )

@@ -9,7 +9,7 @@ from paperseal.errors import UserError
 from paperseal.infra.runtime.settings import Settings
 from paperseal.infra.worker.confinement import shortfall
 from paperseal.tools.doctor.findings import Caution
-from paperseal.tools.local.broker import jars_folder
+from paperseal.tools.local.jars import jars_folder
 from paperseal.tools.local.programs import install_command, require_programs
 
 

@@ -2,42 +2,21 @@
 
 import base64
 import errno
-import fcntl
 import re
 import secrets
 import socket
 import subprocess
-import tempfile
+import time
 import uuid
-from collections.abc import Sequence
-from importlib.resources import files
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
-from paperseal.core.record import digest
 from paperseal.errors import UserError
+from paperseal.tools.local.jars import archive_classes, class_archive, fetch_jars, jars_folder, java_command
 from paperseal.tools.local.programs import install_command
 
-_POM = (files("paperseal.tools.local") / "pom.xml").read_bytes()
-_COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
-_JAVA_OPTIONS = [
-    "-Xmx512m",
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-XX:-UsePerfData",
-    "-XX:+ExitOnOutOfMemoryError",
-    # On a full disk, a write to a mapped index raises this. Kafka would carry on, give the next record the same offset,
-    # and never load that log again. After a crash it recovers.
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:AbortVMOnException=java.lang.InternalError",
-    "-XX:+SuppressFatalErrorMessage",
-    "-XX:-CreateCoredumpOnCrash",
-    "-Djava.net.preferIPv4Stack=true",
-    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-    "-Dorg.slf4j.simpleLogger.showDateTime=true",
-    "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
-]
+_RUN = "kafka.Kafka", "server.properties"
 _SINGLE_NODE = {
     "process.roles": "broker,controller",
     "node.id": "1",
@@ -63,29 +42,6 @@ _SINGLE_NODE = {
     "num.io.threads": "2",
     "background.threads": "2",
 }
-
-
-def jars_folder() -> Path:
-    return platformdirs.user_cache_path("paperseal") / f"kafka-{digest(_POM)[:12]}"
-
-
-def fetch_jars() -> None:
-    folder = jars_folder()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("w") as lock, tempfile.TemporaryDirectory(dir=folder.parent) as work:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if folder.exists():
-            return
-        (Path(work) / "pom.xml").write_bytes(_POM)
-        command = ["mvn", "--batch-mode", "--quiet", _COPY_JARS, "-DincludeScope=runtime", "-DoutputDirectory=jars"]
-        result = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=1800)
-        if result.returncode:
-            raise UserError(f"Maven could not fetch Kafka. Check the network and its settings.\n{result.stdout[:800]}")
-        (Path(work) / "jars").rename(folder)
-
-
-def java_command(main_class: str, *arguments: str) -> list[str]:
-    return ["java", *_JAVA_OPTIONS, "-cp", f"{jars_folder()}/*", main_class, *arguments]
 
 
 def free_ports(count: int) -> list[int]:
@@ -124,7 +80,7 @@ class Broker:
     @property
     def command(self) -> list[str]:
         """To be run in `folder`, after `prepare`."""
-        return java_command("kafka.Kafka", "server.properties")
+        return java_command(*_RUN)
 
     def prepare(self, *, cluster: str | None = None, format_options: Sequence[str] = ()) -> None:
         """Brokers that are to form one cluster are given the same id."""
@@ -140,3 +96,30 @@ class Broker:
             raise UserError(f"Kafka needs Java 17 or later. Run: {install_command('java')}")
         if result.returncode:
             raise UserError(f"Kafka could not prepare {self._folder}:\n{(result.stderr or result.stdout)[:800]}")
+
+
+def install_kafka(say: Callable[[str], None]) -> None:
+    if not jars_folder().exists():
+        say(f"Fetching Apache Kafka into {jars_folder()}. This happens once.")
+        fetch_jars()
+    if not class_archive().exists():
+        say("Preparing Kafka to start quickly. This happens once for each version of Java.")
+        archive_classes(_start_and_stop)
+
+
+def listens(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
+def _start_and_stop(folder: Path, java_option: str) -> None:
+    port, controller_port = free_ports(2)
+    Broker(folder, port, controller_port).prepare()
+    command, deadline = java_command(java_option, *_RUN), time.monotonic() + 120
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None and not listens(port) and time.monotonic() < deadline:
+                time.sleep(0.1)
+        finally:
+            process.terminate()

@@ -19,8 +19,9 @@ from paperseal.infra.views.database import connect
 from paperseal.infra.views.pipeline_lag import STEPS, PipelineLag
 from paperseal.infra.worker.confinement import shortfall
 from paperseal.tools.fetch_models import prepare_models
-from paperseal.tools.local.broker import Broker, fetch_jars, free_ports, jars_folder
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka, listens
 from paperseal.tools.local.forking import start_fork_server
+from paperseal.tools.local.jars import jars_folder
 from paperseal.tools.local.programs import require_programs
 from paperseal.tools.local.setup import set_up
 from paperseal.tools.local.starting import Awaited, wait_for
@@ -58,7 +59,7 @@ def running(
         for name in services:
             supervisor.start_service(name, _environment(home, addresses, ports.get(name)))
         if broker:
-            wait_for(supervisor, lambda: None if _listens(kafka_port) else Awaited(["kafka"], "to open its data"), say)
+            wait_for(supervisor, lambda: None if listens(kafka_port) else Awaited(["kafka"], "to open its data"), say)
         try:
             create_topics(settings)
         except KafkaException as error:
@@ -89,9 +90,8 @@ def _check_machine(settings: Settings, say: Callable[[str], None], *, reads_page
     needs_jars = not settings.kafka_bootstrap and not jars_folder().exists()
     wanted = {"java": not settings.kafka_bootstrap, "mvn": needs_jars, "tesseract": reads_pages}
     require_programs(*(name for name, needed in wanted.items() if needed))
-    if needs_jars:
-        say(f"Fetching Apache Kafka into {jars_folder()}. This happens once.")
-        fetch_jars()
+    if not settings.kafka_bootstrap:
+        install_kafka(say)
     if reads_pages and settings.engine != "system":
         prepare_models(settings.models, say)
     if reads_pages and (problem := shortfall()):
@@ -124,12 +124,6 @@ def _environment(home: Home, addresses: dict[str, str], port: int | None) -> dic
         "METRICS_PORT": 0,
     }
     return {**os.environ, **{f"PAPERSEAL_{name}": str(value) for name, value in own.items()}}
-
-
-def _listens(port: int) -> bool:
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
-        return True
-    return False
 
 
 @contextmanager
