@@ -21,7 +21,7 @@ from paperseal.infra.runtime.service_context import ServiceContext, now_ms
 from paperseal.infra.storage.content import ContentStore
 from paperseal.infra.storage.forms import FormStore
 from paperseal.infra.views import queries
-from paperseal.infra.views.database import connect
+from paperseal.infra.views.database import connect, wait_until_made
 from paperseal.infra.views.pipeline_lag import PipelineLag
 
 REMOVALS_EVERY_S = 2
@@ -30,9 +30,10 @@ CATCH_UP_S = 30
 
 def serve(service: ServiceContext) -> None:
     janitor = Janitor(service)
+    service.health.ready()
+    wait_until_made(janitor.views, service.stopping)
     sweeper = service.spawn(lambda: _repeat(service, "objects", janitor.sweep, service.settings.janitor_interval_s))
     binder = service.spawn(lambda: _repeat(service, "accesses", janitor.bind_accesses, REMOVALS_EVERY_S))
-    service.health.ready()
     _repeat(service, "removals", janitor.remove, REMOVALS_EVERY_S)
     # A deployment that was started for one `paperseal erase` stops as soon as the event is recorded.
     janitor.remove()
@@ -62,14 +63,14 @@ class Janitor:
         self._service = service
         self._content = ContentStore(service.settings)
         self._forms = FormStore(self._content)
-        self._views = connect(service.settings.database_url)
+        self.views = connect(service.settings.database_url)
         self._sender = Sender(service.settings, service.signer)
-        self._cleaner_of = cache(partial(Cleaner, self._content, self._views))
-        self._binder_of = cache(partial(AccessBinder, self._content.objects, self._views))
+        self._cleaner_of = cache(partial(Cleaner, self._content, self.views))
+        self._binder_of = cache(partial(AccessBinder, self._content.objects, self.views))
         self._next_batches_ms = 0
 
     def remove(self) -> bool:
-        with self._views.connect() as db:
+        with self.views.connect() as db:
             due = queries.jobs_due_to_expire(db, now_ms(), limit=200)
         for job in due:
             for content in (content for content, at_ms in expiries(job).items() if at_ms <= now_ms()):
@@ -82,7 +83,7 @@ class Janitor:
         # The uploads of a job that is in the views need no such wait, which one halted tenant can make endless.
         self._for_each_tenant(lambda cleaner: cleaner.sweep(before_ms=0))
         sweep_errands(self._content, now_ms())
-        started_ms, lag = now_ms(), PipelineLag(self._service.settings, self._views, group="janitor")
+        started_ms, lag = now_ms(), PipelineLag(self._service.settings, self.views, group="janitor")
         if not lag.catches_up(within_s=CATCH_UP_S, stopping=self._service.stopping):
             return False
         before_ms = started_ms - self._service.settings.upload_expiry_s * 1000
@@ -90,7 +91,7 @@ class Janitor:
 
         def sweep(cleaner: Cleaner) -> None:
             cleaner.sweep(before_ms=before_ms)
-            sweep_blanks(self._forms, self._views, cleaner.tenant, before_ms=before_ms)
+            sweep_blanks(self._forms, self.views, cleaner.tenant, before_ms=before_ms)
 
         return self._for_each_tenant(sweep) and migrated
 
@@ -113,7 +114,7 @@ class Janitor:
 
     def _for_each_tenant(self, chore: Callable[[Cleaner], None]) -> bool:
         """A halted tenant's views are incomplete, so nothing of its is touched. One tenant's fault stops no other."""
-        with self._views.connect() as db:
+        with self.views.connect() as db:
             tenants = {*queries.log_sizes(db), *self._service.policy().tenants} - queries.halted_tenants(db)
         all_done = True
         for name in tenants:

@@ -14,7 +14,7 @@ from paperseal.infra.search.index import Index, Position
 from paperseal.infra.search.writing import create_tables, scrub, writing
 from paperseal.infra.storage.content import ContentStore
 from paperseal.infra.views import queries
-from paperseal.infra.views.database import connect
+from paperseal.infra.views.database import connect, wait_until_made
 
 POLL_S, RETRY_S = 0.4, 2
 # Nothing is indexed while a shelf is scrubbed, so scrubbing gets at most this share of the time.
@@ -26,6 +26,7 @@ def serve(service: ServiceContext) -> None:
     indexer = Indexer(service, store)
     drawer = service.spawn(Drawer(service, store).run)
     service.health.ready()
+    wait_until_made(indexer.views, service.stopping)
     pause_s = 0.0
     while not service.stopping.wait(pause_s):
         service.health.progress("index", next_within_s=900)
@@ -41,7 +42,7 @@ def serve(service: ServiceContext) -> None:
 class Indexer:
     def __init__(self, service: ServiceContext, store: ContentStore) -> None:
         self._service, self._store = service, store
-        self._views, self._index = connect(service.settings.database_url), Index(service.settings.database_url)
+        self.views, self._index = connect(service.settings.database_url), Index(service.settings.database_url)
         self._has_tables = False
         self._checked: set[str] = set()
         self._next_scrub = 0.0
@@ -53,7 +54,7 @@ class Indexer:
         if not self._has_tables:
             create_tables(self._index)
             self._has_tables = True
-        with self._views.connect() as db:
+        with self.views.connect() as db:
             sizes = queries.log_sizes(db)
         positions, pauses = self._index.positions(), [POLL_S]
         for tenant, size in sizes.items():
@@ -95,4 +96,4 @@ class Indexer:
                 change.forget(tenant)
 
     def _follower(self, tenant: str) -> Follower:
-        return Follower(self._index, self._views, self._store, tenant)
+        return Follower(self._index, self.views, self._store, tenant)

@@ -1,12 +1,13 @@
 """Connects to the views, and brings their tables up to date."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from paperseal.errors import UserError
@@ -49,6 +50,13 @@ def migrate(engine: Engine) -> None:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext(current_schema() || ' migrate'))")
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+
+
+def wait_until_made(engine: Engine, stopping: threading.Event) -> None:
+    """At a first start, for the projector to make the tables. A database that is away is the caller's to report."""
+    with suppress(DBAPIError):
+        while not inspect(engine).has_table("alembic_version") and not stopping.wait(0.25):
+            continue
 
 
 def is_up_to_date(db: Connection) -> bool:
