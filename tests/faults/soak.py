@@ -16,6 +16,9 @@ from tests.faults.traffic import Traffic
 from tests.harness import eventually
 from tests.witnesses import OwnWitness, write_list
 
+# Without a limit the faults would be over while most of the jobs were still waiting.
+MOST_OPEN = 40
+
 
 def play_round(folder, *, jobs, faults, seed):
     """Every fault comes once before any comes again. Returns the number of jobs, and what is wrong."""
@@ -28,6 +31,7 @@ def play_round(folder, *, jobs, faults, seed):
         traffic = Traffic(rig.start(), folder, seed, every_kind=True)
         for number, name in enumerate(order[:faults], 1):
             print(f"{time.strftime('%X')} fault {number} of {faults}: {name}", flush=True)
+            traffic.wait_until_open(MOST_OPEN)
             traffic.send(max(2, jobs * number // faults - traffic.sent))
             time.sleep(chance.uniform(0.1, 1.5))
             FAULTS[name](rig, traffic)

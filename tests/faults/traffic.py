@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from confluent_kafka import KafkaException
+from sqlalchemy import func, select
 
 from paperseal.client import ApiError, Marks
 from paperseal.core.options import Options
 from paperseal.core.record import digest
 from paperseal.documents.forms.specimen import blank_form, filled_form
 from paperseal.documents.specimens import scan
+from paperseal.infra.views.database import connect
+from paperseal.infra.views.tables import jobs
 from paperseal.tools.loadtest.correspondence import chat_export, mail_with, word_letter
 from tests.checker import Told
 from tests.faults.rig import QUICK
@@ -61,6 +64,13 @@ class Traffic:
             sequel = self._random.choice(self._sequels) if kind[0][0].name == "letter.pdf" else None
             self._sending.append(self._pool.submit(self._job, way, tenant, *kind, f"key-{self.sent}", copies, sequel))
 
+    def wait_until_open(self, most):
+        views = connect(self.rig.settings.database_url)
+        with views.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+            settled = select(func.count()).where(jobs.c.settled, jobs.c.parent.is_(None))
+            eventually(lambda: self.sent - db.scalar(settled) <= most, timeout_s=600)
+        views.dispose()
+
     def settle(self):
         """Waits for every job, replaying those that ran out of attempts. Returns the jobs that ended wrongly."""
         for each in chain(self._sending, self._later):
@@ -108,13 +118,13 @@ class Traffic:
     def search_faults(self):
         """Of the letters, each that is published, and neither erased nor superseded, must be found, and no other."""
         for tenant, client in self.clients.items():
-            jobs = [job for job in client.jobs(state="published") if tuple(job.inputs) == self._letter or job.parent]
-            wanted = {job.job_id for job in jobs if not (job.erased or job.superseded_by)}
+            letters = [job for job in client.jobs(state="published") if tuple(job.inputs) == self._letter or job.parent]
+            wanted = {job.job_id for job in letters if not (job.erased or job.superseded_by)}
             found = {hit.job_id for hit in client.search('"a referral for the"', exact=True)}
             yield from (f"job {job} of {tenant} is not found" for job in wanted - found)
-            yield from (f"job {job.job_id} is still found" for job in jobs if job.job_id in found - wanted)
+            yield from (f"job {job.job_id} is still found" for job in letters if job.job_id in found - wanted)
             yield from (
-                f"job {job.job_id} is not erased" for job in jobs if job.job_id in self.erased and not job.erased
+                f"job {job.job_id} is not erased" for job in letters if job.job_id in self.erased and not job.erased
             )
 
     def _upload(self, tenant, files, options, key):
