@@ -81,6 +81,12 @@ def test_another_page_or_another_revision_is_read_as_any_other(read, make):
     assert page.form is None and len(page.words) > 20
 
 
+@pytest.mark.parametrize("dash", ["-", "--"])
+def test_a_dash_in_a_field_is_shown_to_a_person_and_not_taken_for_dust(read, dash):
+    page = read(filled_form(VALUES | {"medication": dash}, seed=4))
+    assert (values(page)["medication"], doubted(page)) == (dash, ["medication"])
+
+
 def test_forms_that_differ_in_their_titles_alone_are_told_apart(read):
     assert read(as_scan(pymupdf.open(stream=blank_form(title="Health Care Record")), seed=1)).form.name == "health"
 

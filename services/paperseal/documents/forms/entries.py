@@ -7,19 +7,22 @@ from statistics import median
 import cv2
 import numpy as np
 
-from paperseal.documents.forms.comparison import Comparison
+from paperseal.documents.forms.comparison import Comparison, Mark
 from paperseal.documents.forms.cuttings import closed_up, cutting_of, filled_cells, rows_of
 from paperseal.documents.forms.filling import is_legible
 from paperseal.documents.forms.guidance import guided
 from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
+from paperseal.documents.geometry import Box, area, overlap, union
 from paperseal.documents.marks.boxes import is_scribble
-from paperseal.documents.marks.surface import cropped, grown
+from paperseal.documents.marks.surface import cropped, grown, within
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
 
 # In pixels. Less ink than this in a text field is dust, and in a signature's field may be.
 _SMALLEST_CHARACTER, _SMALLEST_SIGNATURE = 10, 60
+# In pixels, and in grey levels below the paper.
+_SHORTEST_DASH, _PALEST_DASH = 6, 70
 
 
 def read_entries(
@@ -32,9 +35,28 @@ def read_entries(
             yield entry, [_tick(comparison, entry)]
         elif entry.marks and max(max(mark.width, mark.height) for mark in entry.marks) < _SMALLEST_CHARACTER:
             entry.marks.clear()
+    taken = {mark for entry in entries for mark in entry.marks}
+    for entry in (each for each in entries if each.field and each.field.kind == "text" and not each.marks):
+        # A dash cannot be told from a scratch, so it is left to a person.
+        if dashes := _dashes(comparison, entry, taken):
+            yield entry, [RecognisedWord("-" * len(dashes), grown(union(dashes), 2, 8), 50, 0, doubt="marks")]
     written = [entry for entry in entries if entry.field and entry.marks]
     yield from _texts(comparison, [entry for entry in written if entry.field and entry.field.kind == "text"], reader)
     yield from _notes(comparison, [each for each in written if each.field and each.field.kind == "signature"], reader)
+
+
+def _dashes(comparison: Comparison, entry: Entry, taken: set[Mark]) -> list[Box]:
+    """Short, dark and level strokes that stand clear of a field's edges."""
+    inside = grown(entry.box, 0, -0.15 * (entry.box[3] - entry.box[1]))
+    return [
+        mark.box
+        for mark in comparison.marks
+        if mark.width >= max(_SHORTEST_DASH, 1.5 * mark.height)
+        and mark.depth >= _PALEST_DASH
+        and mark not in taken
+        and overlap(mark.box, inside) == area(mark.box)
+        and not comparison.blank.near[within(grown(mark.box, 2, 2))].any()
+    ]
 
 
 def _doubt_misplaced(comparison: Comparison, entries: Sequence[Entry]) -> None:
