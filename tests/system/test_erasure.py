@@ -127,6 +127,7 @@ def test_no_trace_in_the_home_in_open_files_or_in_a_restored_backup(local, tmp_p
     said = local.cli("backup", "restore", tmp_path / "old", "--keys", tmp_path / "newest", PAPERSEAL_HOME=str(home))
     assert f"Job {published.id} of local has since lost its content" in said.stdout, said.stderr
     restored = Deployment(home)
+    assert "last backed up at" in restored.cli("doctor").stdout
     assert found_of(restored, *erased) == set()
     assert {marker for marker, _ in found_of(restored, kept)} == set(kept.markers)
 

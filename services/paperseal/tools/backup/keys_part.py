@@ -70,8 +70,12 @@ def write_keys_part(settings: Settings, part: Path, *, content_key: bool, earlie
         content_key_sha256=digest(before) if before else None,
     )
     write_atomically(part / _SUMMARY, summary.model_dump_json(indent=2).encode())
-    store.objects.put(_LATEST, summary.model_dump_json().encode())
+    note_backup(store, summary)
     return summary
+
+
+def note_backup(store: ContentStore, summary: KeysSummary) -> None:
+    store.objects.put(_LATEST, summary.model_dump_json().encode())
 
 
 def latest_keys_backup(store: ContentStore) -> KeysSummary | None:
