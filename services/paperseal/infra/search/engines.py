@@ -30,6 +30,9 @@ class FullText(Protocol):
 
     def add(self, db: Connection, shelf: str, rows: Rows) -> None: ...
 
+    def settle(self, db: Connection, shelf: str) -> None:
+        """Arranges a shelf that is full, or newly written, for quick searches."""
+
     def add_words(self, db: Connection, shelf: str, tokens: Collection[str]) -> None: ...
 
     def known(self, db: Connection, shelf: str, tokens: Collection[str]) -> set[str]: ...
@@ -77,6 +80,9 @@ class _Fts5:
 
     def add(self, db: Connection, shelf: str, rows: Rows) -> None:
         db.exec_driver_sql(f"INSERT INTO terms_{shelf} (rowid, tokens) VALUES (?, ?)", rows)
+
+    def settle(self, db: Connection, shelf: str) -> None:
+        db.exec_driver_sql(f"INSERT INTO terms_{shelf} (terms_{shelf}) VALUES ('optimize')")
 
     def add_words(self, db: Connection, shelf: str, tokens: Collection[str]) -> None:
         listed = json.dumps(sorted(tokens))
@@ -129,6 +135,9 @@ class _Postgres:
 
     def add(self, db: Connection, shelf: str, rows: Rows) -> None:
         db.exec_driver_sql(f"INSERT INTO terms_{shelf} VALUES (%s, CAST(%s AS tsvector))", rows)
+
+    def settle(self, db: Connection, shelf: str) -> None:
+        """Its index is one tree all along."""
 
     def add_words(self, db: Connection, shelf: str, tokens: Collection[str]) -> None:
         query = f"INSERT INTO words_{shelf} SELECT unnest(string_to_array(%s, ' ')) ON CONFLICT DO NOTHING"

@@ -95,7 +95,8 @@ class Writing:
             )
             self._full_text.add(self._db, str(shelf), rows)
             self._full_text.add_words(self._db, str(shelf), _words(rows))
-            number += len(some)
+            if (number := number + len(some)) % SHELF_SIZE == 0:
+                self._full_text.settle(self._db, str(shelf))
             self._run(
                 """UPDATE shelves SET next_id = :next,
                     earliest_ms = CASE WHEN earliest_ms > :time THEN :time ELSE earliest_ms END,
@@ -141,6 +142,7 @@ class Writing:
         words: set[str] = set()
         self._full_text.create(self._db, str(new), self._rows(new, words))
         self._full_text.add_words(self._db, str(new), words)
+        self._full_text.settle(self._db, str(new))
         self._run(
             "UPDATE shelves SET edition = :edition, has_remains = FALSE WHERE first_id = :first_id", **new._asdict()
         )
