@@ -12,6 +12,7 @@ from PIL import ImageOps
 
 from paperseal.documents.ocr.alphabets import readable_languages
 from paperseal.documents.ocr.engine import Recipe
+from paperseal.documents.ocr.graphs import grey_input, openvino
 from paperseal.documents.ocr.models import PINS, ModelsError
 from paperseal.documents.ocr.networks import Networks
 from paperseal.documents.ocr.ppocr import PpOcr
@@ -86,6 +87,15 @@ def test_eight_bits_read_as_full_precision_does(pp_ocr_models):
     for each in (line, ImageOps.invert(line), noisy(line, 30), line.point(lambda shade: 170 + shade // 3)):
         wanted, got = (networks.small("latin").scores(np.asarray(each)) for networks in (exact, quick))
         assert spelled(got) == spelled(wanted) != []
+
+
+def test_the_detectors_quick_head_gives_the_map_that_its_own_does(pp_ocr_models):
+    networks, page = Networks(pp_ocr_models, exact=True), np.asarray(picture().resize((640, 384)))
+    core = openvino.Core()
+    plain = grey_input(core.read_model(networks.detector_file), 114.5, 57.6)
+    expected = core.compile_model(plain, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(page[None, None])[0][0, 0]
+    assert ((expected > 0.05) & (expected < 0.95)).any()
+    np.testing.assert_allclose(networks.text_map(page), expected, atol=1e-3)
 
 
 def test_each_pinned_recogniser_has_its_ranges():

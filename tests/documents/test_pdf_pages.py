@@ -301,3 +301,17 @@ def test_the_preview_shows_the_page_as_the_output_does(desk):
         assert (shown.format, shown.size) == ("JPEG", (1600, 960))
         expected = rendered(digital(), dpi=20)
         assert np.corrcoef(np.ravel(shown.convert("L").resize(expected.size)), np.ravel(expected))[0, 1] > 0.7
+
+
+@pytest.mark.parametrize("font_file", [None, b"not a font"])
+def test_a_page_reads_the_same_whichever_pages_came_before_it(desk, font_file):
+    document, font = pymupdf.open(), pymupdf.Font("tiro").buffer
+    for _ in range(3):
+        page = document.new_page()
+        page.insert_font("own", fontbuffer=font)
+        page.insert_text((72, 100), "The same words on every page", fontname="own")
+    if font_file:
+        (number,) = (n for n in range(1, document.xref_length()) if document.xref_stream(n) == font)
+        document.update_stream(number, font_file)
+    first, *later = (source.page for source in desk.read(document))
+    assert later == [first, first]

@@ -129,3 +129,23 @@ def test_keys_must_be_named():
 def test_a_wrong_address_is_refused_in_words(s3, url):
     with pytest.raises(UserError, match="s3://BUCKET"):
         ObjectStore(url)
+
+
+def test_a_folder_is_flushed_again_only_if_it_may_have_changed(tmp_path, monkeypatch):
+    store, flushed = ObjectStore(tmp_path.as_uri()), []
+    monkeypatch.setattr("paperseal.infra.storage.objects.flush_to_disk", flushed.append)
+
+    def flushed_by(key):
+        flushed.clear()
+        store.put(key, b"data")
+        return [path.relative_to(tmp_path).as_posix() for path in flushed]
+
+    assert flushed_by("a/b/1") == ["a/b/1", "a/b", "a", "."]
+    # Their times are too recent to show that nothing has changed since.
+    assert flushed_by("a/b/2") == ["a/b/2", "a/b", "a", "."]
+    for folder in (tmp_path, tmp_path / "a"):
+        os.utime(folder, (0, time.time() - 60))
+    assert flushed_by("a/b/3") == ["a/b/3", "a/b", "a", "."]
+    assert flushed_by("a/b/4") == ["a/b/4", "a/b"]
+    (tmp_path / "a" / "c").mkdir()
+    assert flushed_by("a/c/1") == ["a/c/1", "a/c", "a"]
