@@ -25,11 +25,8 @@ def models_folder(scratch):
 
 @contextmanager
 def deployment(scratch):
-    local = Deployment(scratch / f"home-{secrets.token_hex(4)}", slots=cores(), models=models_folder(scratch))
-    try:
-        yield local.start()
-    finally:
-        local.stop()
+    with Deployment(scratch / f"home-{secrets.token_hex(4)}", slots=cores(), models=models_folder(scratch)) as local:
+        yield local
 
 
 def run_jobs(client, files, options, out, *, at_once=16):

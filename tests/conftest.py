@@ -32,11 +32,8 @@ def kafka(tmp_path_factory):
 @pytest.fixture(scope="session")
 def system(kafka, tmp_path_factory):
     """One deployment for all the tests that do it no harm. A test that needs quiet adds a tenant of its own."""
-    deployment = Deployment(tmp_path_factory.mktemp("system"), kafka)
-    try:
-        yield deployment.start()
-    finally:
-        deployment.stop()
+    with Deployment(tmp_path_factory.mktemp("system"), kafka) as deployment:
+        yield deployment
 
 
 @pytest.fixture

@@ -89,6 +89,16 @@ class Deployment:
         self._extras = []
         set_up(self.settings)
 
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.stop()
+            raise
+
+    def __exit__(self, *_):
+        self.stop()
+
     def start(self):
         command = [*PAPERSEAL, "up"]
         self.parent = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True)

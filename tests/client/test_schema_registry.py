@@ -46,10 +46,8 @@ def deployment(kafka, registry, tmp_path_factory):
     environment = {"PAPERSEAL_SCHEMA_REGISTRY_URL": registry.url}
     made = Deployment(tmp_path_factory.mktemp("registry"), kafka, environment=environment, slots=1)
     create_key(made.settings.trust_file, made.home / "upstream.pem", "upstream", tenant="local")
-    try:
-        yield made.start()
-    finally:
-        made.stop()
+    with made:
+        yield made
 
 
 def receipt_for(deployment, value):

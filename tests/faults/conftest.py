@@ -13,8 +13,5 @@ def new_rig(kafka, tmp_path):
 
 @pytest.fixture(scope="module")
 def rig(kafka, tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("rig"), kafka, scratch_expiry_s=1)
-    try:
-        yield rig.start()
-    finally:
-        rig.stop()
+    with Rig(tmp_path_factory.mktemp("rig"), kafka, scratch_expiry_s=1) as rig:
+        yield rig

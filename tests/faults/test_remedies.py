@@ -114,10 +114,8 @@ def rig(kafka, tmp_path_factory):
     with tempfile.TemporaryDirectory() as short:
         rig = Rig(tmp_path_factory.mktemp("remedies"), kafka, clamd=f"{short}/socket", slots=1)
         rig.environment["TESSDATA_PREFIX"] = str(languages)
-        try:
-            yield rig.start()
-        finally:
-            rig.stop()
+        with rig:
+            yield rig
 
 
 def test_every_reason_that_can_make_a_dead_letter_has_a_case():

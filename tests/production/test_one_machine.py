@@ -35,11 +35,8 @@ def test_a_wrong_setting_is_named(deploy, setting, hint):
 
 @pytest.fixture
 def first(tmp_path):
-    rig = Rig(tmp_path / "first", slots=1)
-    try:
-        yield rig.start()
-    finally:
-        rig.stop()
+    with Rig(tmp_path / "first", slots=1) as rig:
+        yield rig
 
 
 @pytest.mark.long

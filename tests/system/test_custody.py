@@ -28,11 +28,8 @@ from tests.harness import digital_pdf, eventually
 @pytest.fixture(scope="module")
 def local(kafka, tmp_path_factory):
     quick = {"janitor_interval_s": 1, "upload_expiry_s": 4, "checkpoint_interval_s": 1}
-    rig = Rig(tmp_path_factory.mktemp("custody"), kafka, **quick)
-    try:
-        yield rig.start()
-    finally:
-        rig.stop()
+    with Rig(tmp_path_factory.mktemp("custody"), kafka, **quick) as rig:
+        yield rig
 
 
 def stored(local, tenant):

@@ -44,11 +44,8 @@ class Marked:
 
 @pytest.fixture
 def local(tmp_path):
-    rig = Rig(tmp_path / "home")
-    try:
-        yield rig.start()
-    finally:
-        rig.stop()
+    with Rig(tmp_path / "home") as rig:
+        yield rig
 
 
 def found_of(local, *jobs):

@@ -14,11 +14,8 @@ from tests.witnesses import OwnWitness, write_list
 
 @pytest.fixture(scope="module")
 def local(kafka, tmp_path_factory):
-    deployment = Deployment(tmp_path_factory.mktemp("proof"), kafka, access_log_interval_s=1)
-    try:
-        yield deployment.start()
-    finally:
-        deployment.stop()
+    with Deployment(tmp_path_factory.mktemp("proof"), kafka, access_log_interval_s=1) as deployment:
+        yield deployment
 
 
 def publish(local, client, path):

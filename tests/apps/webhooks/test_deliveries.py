@@ -27,11 +27,8 @@ SETTINGS = {
 def deployment(kafka, tmp_path_factory):
     home = tmp_path_factory.mktemp("webhooks")
     (home / "ca.crt").write_bytes(CERTIFICATES.authority)
-    made = Deployment(home, kafka, environment=SETTINGS | {"SSL_CERT_FILE": str(home / "ca.crt")}, slots=1)
-    try:
-        yield made.start()
-    finally:
-        made.stop()
+    with Deployment(home, kafka, environment=SETTINGS | {"SSL_CERT_FILE": str(home / "ca.crt")}, slots=1) as made:
+        yield made
 
 
 @pytest.fixture
