@@ -5,7 +5,6 @@ from typing import Self
 
 from paperseal.core.lifecycle.events import AccessesLogged
 from paperseal.core.reasons import Failure
-from paperseal.core.record import digest
 from paperseal.errors import UserError
 from paperseal.infra.runtime.settings import Settings
 from paperseal.infra.storage.access_log import AccessLog
@@ -31,10 +30,9 @@ class StoredEvidence:
 
     def has_batch(self, tenant: str, batch: AccessesLogged) -> bool:
         try:
-            data = AccessLog(self._objects, tenant).read(batch)
+            return AccessLog(self._objects, tenant).read_if_whole(batch) is not None
         except Failure:
             raise UserError("The access log cannot be read from the store. Run `paperseal doctor`.") from None
-        return data is not None and digest(data) == batch.batch_sha256
 
     def cosigned(self) -> Iterator[str]:
         for tenant in self._tenants:

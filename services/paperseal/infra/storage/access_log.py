@@ -63,9 +63,13 @@ class AccessLog:
     def read(self, batch: AccessesLogged) -> bytes | None:
         return self._objects.get_if_present(self._key(batch))
 
+    def read_if_whole(self, batch: AccessesLogged) -> bytes | None:
+        data = self.read(batch)
+        return data if data and digest(data) == batch.batch_sha256 else None
+
     def remove_loose(self, batch: AccessesLogged) -> None:
         """Call it once the batch is signed. Nothing is removed for a batch that is not as it was signed."""
-        if (data := self.read(batch)) and digest(data) == batch.batch_sha256:
+        if data := self.read_if_whole(batch):
             for name in json.loads(data):
                 self._objects.delete(f"{self._loose}/{batch.day}/{name}")
 

@@ -3,7 +3,7 @@
 import { moved, resized } from "../review/items.js";
 import { linkTo } from "../shared/api.js";
 import { fill, h } from "../shared/dom.js";
-import { placed, spotIn } from "../shared/drag-box.js";
+import { drag, dragBox, placed } from "../shared/drag-box.js";
 
 const rounded = (box) => box.map((share) => Number(share.toFixed(4)));
 
@@ -49,35 +49,15 @@ export class Sheet {
       event.preventDefault();
       if (!isChosen) return draft.choose(field, area);
       const [box, change] = [area.box, event.target.matches(".handle") ? resized : moved];
-      this.#drag(event, (from, to) => draft.set(area, { box: rounded(change(box, to[0] - from[0], to[1] - from[1])) }));
+      const onMove = ([x0, y0], [x, y]) => draft.set(area, { box: rounded(change(box, x - x0, y - y0)) });
+      drag(this.#marks, event, onMove);
     };
     const attributes = { style: placed(area.box), title: field.name, onpointerdown };
     return h(`.mark.drawn.${isChosen ? "chosen" : ""}`, attributes, isChosen && h(".handle"));
   }
 
   #drawBox(start) {
-    const outline = h(".mark.chosen.outline");
-    const between = ([x0, y0], [x, y]) => [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)];
-    const onMove = (from, to) => {
-      Object.assign(outline.style, placed(between(from, to)));
-      this.#marks.append(outline);
-    };
-    this.#drag(start, onMove, (from, to) => {
-      const box = between(from, to);
-      if (box[2] - box[0] > 0.006 && box[3] - box[1] > 0.005) this.#draft.draw(rounded(box));
-      else this.#draft.choose(null);
-    });
-  }
-
-  #drag(start, onMove, onEnd = () => {}) {
-    // A finger scrolls.
-    if (start.pointerType === "touch" || start.button !== 0) return;
-    const [from, finished] = [spotIn(this.#marks, start), new AbortController()];
-    const onUp = (event) => {
-      finished.abort();
-      onEnd(from, spotIn(this.#marks, event));
-    };
-    addEventListener("pointermove", (event) => onMove(from, spotIn(this.#marks, event)), { signal: finished.signal });
-    addEventListener("pointerup", onUp, { signal: finished.signal });
+    const options = { least: [0.006, 0.005], onClick: () => this.#draft.choose(null) };
+    dragBox(this.#marks, start, (box) => this.#draft.draw(rounded(box)), options);
   }
 }

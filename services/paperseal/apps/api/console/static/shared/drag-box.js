@@ -17,24 +17,31 @@ export function spotIn(layer, { clientX, clientY }) {
   return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
 }
 
-/** Follows the press `start` on a layer that covers the page. `onBox` is called unless it was only a click. */
-export function dragBox(layer, start, onBox) {
+/** Follows the press `start` on a layer that covers the page. Both callbacks get where it began and where it is. */
+export function drag(layer, start, onMove, onEnd = () => {}) {
   // A finger scrolls.
   if (start.pointerType === "touch" || start.button !== 0) return;
-  const [x0, y0] = spotIn(layer, start);
-  const boxTo = ([x, y]) => [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)];
-  const outline = h(".mark.chosen.outline");
-  const finished = new AbortController();
-  const onMove = (event) => {
-    Object.assign(outline.style, placed(boxTo(spotIn(layer, event))));
-    layer.append(outline);
-  };
+  const [from, finished] = [spotIn(layer, start), new AbortController()];
   const onUp = (event) => {
     finished.abort();
-    outline.remove();
-    const box = boxTo(spotIn(layer, event));
-    if (box[2] - box[0] > 0.015 && box[3] - box[1] > 0.006) onBox(box);
+    onEnd(from, spotIn(layer, event));
   };
-  addEventListener("pointermove", onMove, { signal: finished.signal });
+  addEventListener("pointermove", (event) => onMove(from, spotIn(layer, event)), { signal: finished.signal });
   addEventListener("pointerup", onUp, { signal: finished.signal });
+}
+
+/** Shows the box that is being drawn. One that ends no wider or higher than `least` was only a click. */
+export function dragBox(layer, start, onBox, { least = [0.015, 0.006], onClick = () => {} } = {}) {
+  const between = ([x0, y0], [x, y]) => [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)];
+  const outline = h(".mark.chosen.outline");
+  const onMove = (from, to) => {
+    Object.assign(outline.style, placed(between(from, to)));
+    layer.append(outline);
+  };
+  drag(layer, start, onMove, (from, to) => {
+    outline.remove();
+    const box = between(from, to);
+    if (box[2] - box[0] > least[0] && box[3] - box[1] > least[1]) onBox(box);
+    else onClick();
+  });
 }
