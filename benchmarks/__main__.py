@@ -3,11 +3,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks import calls, core, everyday, forms, growth, packets, rival, scaling, search, takeover
+from benchmarks import burst, calls, core, everyday, forms, growth, packets, rival, scaling, search, takeover
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (rival, forms, everyday, calls, search, scaling, core, growth, packets, takeover)
+    for part in (rival, forms, burst, everyday, calls, search, scaling, core, growth, packets, takeover)
 }
 
 if __name__ == "__main__":

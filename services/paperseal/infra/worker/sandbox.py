@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 START_TIMEOUT_S = 120
 CHECK_EVERY_S = 0.1
-_INHERITED = ("PATH", "LANG", "PYTHONPATH", "LD_LIBRARY_PATH")
+_INHERITED = ("PATH", "LANG", "PYTHONPATH", "LD_LIBRARY_PATH", "OV_CPU_MAX_ISA", "ONEDNN_MAX_CPU_ISA")
 # Every core has its own child, so threads inside one would only fight.
 _ONE_THREAD = {"OMP_THREAD_LIMIT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Left to itself, glibc hands each picture's memory back to the kernel, which clears it again for the next.
