@@ -1,4 +1,4 @@
-"""`paperseal loadtest burst` with `standard`: on the scans, on the filled forms, and on those with their blanks known."""
+"""`paperseal loadtest burst`: on the scans, on the filled forms, and on those with their blanks registered."""
 
 import json
 
