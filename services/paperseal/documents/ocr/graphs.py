@@ -78,6 +78,7 @@ def _folded(value: Any) -> NDArray[np.float32]:
 
 
 def _pointwise(features: Any, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> Any:
-    kernel = opset13.constant(np.ascontiguousarray(weights[:, :, None, None]))
-    product = opset13.convolution(features, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+    """As a transposed convolution, which OpenVINO leaves in 32 bits. With fewer, a line's edge can move by a pixel."""
+    kernel = opset13.constant(np.ascontiguousarray(weights.T[:, :, None, None]))
+    product = opset13.convolution_backprop_data(features, kernel, [1, 1])
     return opset13.add(product, opset13.constant(bias.reshape(1, -1, 1, 1)))
