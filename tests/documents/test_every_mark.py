@@ -69,6 +69,7 @@ EASILY_LOST = {
     "upside down": ("From Larkspur Clinic 555-0177", lambda text: upside_down_header()),
     "slanted stamp": ("PAID 22 JUNE", lambda text: slanted(text, 16, color=(0.8, 0, 0)).colour_scan()),
     "a lone digit": ("7", lambda text: Paper().write(300, 240, text).scan()),
+    "a lone dash": ("Allergies: -", lambda text: Paper().write(40, 170, "Allergies:").write(200, 170, "-").scan()),
     "fine print": ("Lot 5582 expires 03/2029", lambda text: Paper().write(40, 250, text, 5.5).scan()),
     "on a rule": ("Name: Gregory Pyle", lambda text: Paper().field(170, "Name:", "Gregory Pyle").scan()),
     "comb": ("Surname WHITLOCK", lambda text: Paper().comb(170, "Surname", "WHITLOCK").scan()),
@@ -156,6 +157,12 @@ def test_a_tick_goes_between_the_words_that_it_stands_between(desk_with_models):
 def test_a_streak_through_a_dose_makes_it_doubtful(either_desk):
     paper = Paper().write(300, 200, "2.5 mg").stroke([(325, 0), (325, 300)], width=0.8)
     assert is_shown(read(either_desk, paper.scan()), 325, 196)
+
+
+@pytest.mark.parametrize("printed", ["03/172014", "0317/2014", "03/1712014"])
+def test_a_date_that_has_lost_a_slash_is_doubtful(desk_with_models, printed):
+    page = read(desk_with_models, Paper().write(40, 170, f"Born on {printed} and enrolled since 09/2020").scan())
+    assert [(word.text, word.alternative) for word in page.words if word.doubtful] == [(printed, "03/17/2014")]
 
 
 def test_typewriting_keeps_its_words_whole(desk_with_models):

@@ -87,6 +87,20 @@ def test_a_dash_in_a_field_is_shown_to_a_person_and_not_taken_for_dust(read, das
     assert (values(page)["medication"], doubted(page)) == (dash, ["medication"])
 
 
+@pytest.mark.parametrize("value", ["- 12.50", "N/A"])
+def test_a_value_keeps_a_sign_that_stands_apart(read, value):
+    def write(page):
+        page.insert_text((156, 355), value, fontsize=11)
+
+    page = read(as_scan(first_page(write), seed=2))
+    assert (values(page)["medication"], doubted(page)) == (value, [])
+
+
+def test_a_ring_round_a_box_is_shown_to_a_person(read):
+    page = read(as_scan(first_page(lambda page: page.draw_circle((246, 306), 11.5, width=1)), seed=2))
+    assert doubted(page) == ["quiet_room"]
+
+
 def test_forms_that_differ_in_their_titles_alone_are_told_apart(read):
     assert read(as_scan(pymupdf.open(stream=blank_form(title="Health Care Record")), seed=1)).form.name == "health"
 

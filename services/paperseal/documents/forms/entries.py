@@ -13,16 +13,16 @@ from paperseal.documents.forms.filling import is_legible
 from paperseal.documents.forms.guidance import guided
 from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.geometry import Box, area, overlap, union
+from paperseal.documents.geometry import area, overlap, union
 from paperseal.documents.marks.boxes import is_scribble
 from paperseal.documents.marks.surface import cropped, grown, within
 from paperseal.documents.ocr.engine import RecognisedWord
-from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
+from paperseal.documents.ocr.spelling import DASHES, EMPTY_BOX, TICKED_BOX
 
 # In pixels. Less ink than this in a text field is dust, and in a signature's field may be.
 _SMALLEST_CHARACTER, _SMALLEST_SIGNATURE = 10, 60
 # In pixels, and in grey levels below the paper.
-_SHORTEST_DASH, _PALEST_DASH = 6, 70
+_SHORTEST_DASH, _THICKEST_DASH, _PALEST_DASH = 6, 6, 70
 
 
 def read_entries(
@@ -36,27 +36,33 @@ def read_entries(
         elif entry.marks and max(max(mark.width, mark.height) for mark in entry.marks) < _SMALLEST_CHARACTER:
             entry.marks.clear()
     taken = {mark for entry in entries for mark in entry.marks}
-    for entry in (each for each in entries if each.field and each.field.kind == "text" and not each.marks):
-        # A dash cannot be told from a scratch, so it is left to a person.
-        if dashes := _dashes(comparison, entry, taken):
-            yield entry, [RecognisedWord("-" * len(dashes), grown(union(dashes), 2, 8), 50, 0, doubt="marks")]
+    for entry in (each for each in entries if each.field and each.field.kind == "text"):
+        dashes = [mark for mark in comparison.marks if mark not in taken and _is_dash(comparison, mark, entry)]
+        if entry.marks:
+            _, top, _, bottom = entry.ink
+            entry.marks += [mark for mark in dashes if top < mark.box[1] and mark.box[3] < bottom]
+        elif dashes:
+            # With no writing beside it a dash cannot be told from a scratch, so it is left to a person.
+            box = grown(union(mark.box for mark in dashes), 2, 8)
+            yield entry, [RecognisedWord("-" * len(dashes), box, 50, 0, doubt="marks")]
     written = [entry for entry in entries if entry.field and entry.marks]
     yield from _texts(comparison, [entry for entry in written if entry.field and entry.field.kind == "text"], reader)
     yield from _notes(comparison, [each for each in written if each.field and each.field.kind == "signature"], reader)
 
 
-def _dashes(comparison: Comparison, entry: Entry, taken: set[Mark]) -> list[Box]:
-    """Short, dark and level strokes that stand clear of a field's edges."""
+def _is_dash(comparison: Comparison, mark: Mark, entry: Entry) -> bool:
+    """A short, dark and level stroke that stands clear of a field's edges."""
+    if mark.width < _SHORTEST_DASH or mark.height > min(_THICKEST_DASH, mark.width / 1.5) or mark.depth < _PALEST_DASH:
+        return False
     inside = grown(entry.box, 0, -0.15 * (entry.box[3] - entry.box[1]))
-    return [
-        mark.box
-        for mark in comparison.marks
-        if mark.width >= max(_SHORTEST_DASH, 1.5 * mark.height)
-        and mark.depth >= _PALEST_DASH
-        and mark not in taken
-        and overlap(mark.box, inside) == area(mark.box)
-        and not comparison.blank.near[within(grown(mark.box, 2, 2))].any()
-    ]
+    is_clear = not comparison.blank.near[within(grown(mark.box, 2, 2))].any()
+    return is_clear and overlap(mark.box, inside) == area(mark.box)
+
+
+def _lacks_its_minus(comparison: Comparison, entry: Entry, text: str) -> bool:
+    first, *others = sorted(entry.marks, key=lambda mark: mark.box)
+    leads = bool(others) and first.box[2] <= others[0].box[0] and _is_dash(comparison, first, entry)
+    return leads and not text.startswith(tuple(DASHES))
 
 
 def _doubt_misplaced(comparison: Comparison, entries: Sequence[Entry]) -> None:
@@ -104,6 +110,7 @@ def _texts(
         words = guided(entry.field, line) if is_alone and line.words else line.words
         # A second line in a field for one is most often a correction of the first.
         entry.doubtful |= not words or not (is_alone or _has_room_for_rows(entry))
+        entry.doubtful |= bool(words) and is_alone and _lacks_its_minus(comparison, entry, words[0].text)
         if entry.field.comb and words:
             cells = filled_cells(cutting, entry.box, entry.field.comb)
             characters = sum(len(word.text) for word in words)

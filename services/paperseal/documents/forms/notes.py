@@ -12,9 +12,11 @@ from paperseal.documents.forms.comparison import Comparison, Mark
 from paperseal.documents.forms.masks import spread
 from paperseal.documents.geometry import Box, area, fractions, overlap, quarter, turned, union
 from paperseal.documents.marks.leftovers import Leftover, gathered, kind_of
+from paperseal.documents.marks.signatures import is_signature
 from paperseal.documents.marks.surface import Area, Surface, grown, within
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord
 from paperseal.documents.ocr.ink import measure
+from paperseal.documents.ocr.ornaments import labels_of
 from paperseal.documents.ocr.recognition import Recognisers
 from paperseal.documents.sheet import Grey
 
@@ -57,6 +59,7 @@ def read_notes(
     printed: Sequence[RecognisedWord],
     engines: Recognisers,
     recipe: Recipe,
+    glyph: float,
 ) -> tuple[list[RecognisedWord], list[Box]]:
     """Their words and their unread places, as any page's would be, but with the print around them known."""
     if not patches:
@@ -89,7 +92,17 @@ def read_notes(
         )
         for word in read.words
     ]
-    return words, list(map(on_page, read.unread_regions))
+    unread = list(map(on_page, read.unread_regions))
+    return words, unread + _passed_over(patches, [word.box for word in words] + unread, printed, glyph)
+
+
+def _passed_over(
+    patches: list[Leftover], found: list[Box], printed: Sequence[RecognisedWord], glyph: float
+) -> list[Box]:
+    """On another page a ring or a loop may be a logo. Here it is known to have been added, and may be an answer."""
+    labels = list(labels_of(printed))
+    left = (patch for patch in patches if not any(overlap(patch.box, box) for box in found))
+    return [patch.box for patch in left if not is_signature(patch, labels, glyph)]
 
 
 def _picture(comparison: Comparison, marks: list[Mark], window: Area) -> Grey:

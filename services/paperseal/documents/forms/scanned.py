@@ -57,9 +57,8 @@ def read_copy(
     rewording = reread(comparison, printed, differing, others, reader)
     if is_another_revision(printed, rewording.reprinted, []):
         return None
-    notes, unread = read_notes(
-        comparison, writing_among(comparison, others, known.template.facts.glyph), printed, engines, recipe
-    )
+    glyph = known.template.facts.glyph
+    notes, unread = read_notes(comparison, writing_among(comparison, others, glyph), printed, engines, recipe, glyph)
     if is_another_revision(printed, rewording.reprinted, sentences_among(notes)):
         return None
     notes = [_doubted_among(printed, rewording.gone, word) for word in notes]

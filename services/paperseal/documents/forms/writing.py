@@ -132,6 +132,8 @@ def _is_marred(words: list[RecognisedWord], cutting: Cutting, top: int, surface:
     height = lower - upper
     unread = np.count_nonzero(surface.ink[within((0, top + upper, right, top + lower))], axis=0)
     for word in words:
-        unread[max(0, round(word.box[0] - 0.25 * height)) : round(word.box[2] + 0.25 * height)] = 0
+        # A word's box goes by the middles of its letters, so a capital at its end can stand well out of it.
+        before, after = (height * (0.45 if letter.isupper() else 0.25) for letter in (word.text[0], word.text[-1]))
+        unread[max(0, round(word.box[0] - before)) : round(word.box[2] + after)] = 0
     is_left_over = not words or unread.sum() > max(25, 0.08 * height**2)
     return is_left_over or (right - left > 2 * height and is_struck(surface, (left, top + upper, right, top + lower)))

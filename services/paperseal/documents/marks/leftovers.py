@@ -14,6 +14,8 @@ from paperseal.documents.sheet import Grey
 
 # "nothing" is dust, what is left of a rule, a bullet, a punched hole or the page's edge.
 Kind = Literal["nothing", "tick", "writing", "full box", "full circle"]
+# Grey levels below the paper.
+_PALEST_DASH = 70
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,20 @@ def kind_of(leftover: Leftover, surface: Surface) -> Kind:
     if len(strokes) == 1 and is_tick(leftover.mask[within(strokes[0])]):
         return "tick"
     return "nothing" if _is_bars(leftover, glyph) else "writing"
+
+
+def is_dash(leftover: Leftover, surface: Surface) -> bool:
+    """One or two short, dark and level strokes, with no rule of which they could be a remnant."""
+    glyph, (left, top, right, bottom) = surface.glyph, leftover.box
+    sides = [(mark[2] - mark[0], mark[3] - mark[1]) for mark in leftover.marks]
+    if len(sides) > 2 or not all(
+        1.5 * height <= width < 2 * glyph and height < 0.35 * glyph for width, height in sides
+    ):
+        return False
+    is_dark = surface.depth[within(leftover.box)].max() >= _PALEST_DASH
+    along = surface.ruled[within((left - 3 * glyph, top - 1, right + 3 * glyph, bottom + 1))]
+    # An upright wall crosses the band in a few columns, and a level rule fills many.
+    return bool(is_dark and np.count_nonzero(along.any(axis=0)) < glyph)
 
 
 def _blot(leftover: Leftover, surface: Surface) -> Kind | None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from paperseal.core.pages import WHOLE_PAGE
 from paperseal.documents.geometry import Box, area, overlap
-from paperseal.documents.marks.leftovers import Leftover, gathered, kind_of, uncovered
+from paperseal.documents.marks.leftovers import Leftover, gathered, is_dash, kind_of, uncovered
 from paperseal.documents.marks.pictures import lettering_in
-from paperseal.documents.marks.surface import Mask, Surface, within
+from paperseal.documents.marks.surface import Mask, Surface, grown, within
 from paperseal.documents.ocr.closer_look import WORTH_OFFERING, CloserLook, lying_on
 from paperseal.documents.ocr.doubt import SIGN_FROM, is_sure
 from paperseal.documents.ocr.engine import RecognisedWord
@@ -43,7 +43,7 @@ def accounted(
     sure = [word for word in words if is_sure(word)]
     rest = uncovered(surface, [word.box for word in sure])
     pictures = pictures_in(surface, rest, setting)
-    labels = list(labels_of(words, setting))
+    labels = list(labels_of([*words, *setting.typed]))
     weak = [word for word in words if word.doubtful]
     writing: list[Leftover] = []
     ticks: list[RecognisedWord] = []
@@ -59,6 +59,8 @@ def accounted(
             ornaments.append(ink.box)
         elif kind != "nothing":
             writing.append(ink)
+        elif not setting.pasted and is_dash(ink, surface) and _stands_alone_in_a_line(ink.box, words):
+            ticks.append(RecognisedWord("-" * len(ink.marks), grown(ink.box, 0, 0.4 * surface.glyph), 100, 0))
     # A pen is lifted within a signature too.
     rest_of = [ink for ink in writing if continues_one_of(ornaments, ink, lying_on(weak, ink.box), surface.glyph)]
     ornaments += [ink.box for ink in rest_of]
@@ -83,6 +85,14 @@ def accounted(
     in_pictures = lettering_in(pictures, surface, rest)
     regions += [box for box in in_pictures if sum(overlap(box, word.box) for word in kept) < 0.5 * area(box)]
     return kept + [_doubted_if_attached(word, kept) for word in found], regions
+
+
+def _stands_alone_in_a_line(box: Box, words: list[RecognisedWord]) -> bool:
+    """As the dash of an empty answer does, which the engines pass over. One beside a word is theirs to read."""
+    middle = (box[1] + box[3]) / 2
+    level = [w for w in words if not w.angle and abs(middle - (w.box[1] + w.box[3]) / 2) < 0.25 * (w.box[3] - w.box[1])]
+    is_near = any(overlap(grown(word.box, word.box[3] - word.box[1], 0), box) for word in level)
+    return not is_near and any(is_sure(word) and word.box[2] < box[0] for word in level)
 
 
 def _doubted_if_attached(word: RecognisedWord, others: list[RecognisedWord]) -> RecognisedWord:

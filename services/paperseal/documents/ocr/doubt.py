@@ -21,6 +21,7 @@ _POOR_PAGE = 0.15
 _COMMON_FROM = 30
 # Signs as large as a letter, which no stroke of handwriting is likely to be taken for.
 _SIGNS, SIGN_FROM = "()[]§¶&%$€£#@*+=?©®°•○●■☐☒", 60
+_DATES_WITH_ONE_SLASH = r"([0-3]?\d)/([0-3]?\d)1?((?:19|20)\d\d)", r"([0-3]\d)1?([0-3]\d)/((?:19|20)\d\d)"
 
 
 def is_sure(word: RecognisedWord) -> bool:
@@ -53,7 +54,7 @@ class Doubts:
             # What follows a number may be its unit, which is as much a value.
             follows_number = [False, *(word.text[-1].isdigit() for word in phrase)]
             judged = (
-                self._judged(_as_a_unit(word) if unit else word, is_prose and not unit)
+                self._judged(_as_a_unit(word) if unit else _as_a_date(word), is_prose and not unit)
                 for word, unit in zip(checked, follows_number, strict=False)
             )
             result += _with_scraps_doubted(list(judged))
@@ -90,6 +91,14 @@ def _as_a_unit(word: RecognisedWord) -> RecognisedWord:
     """An m that is broken or crossed reads as one or two other letters, and with confidence."""
     if re.fullmatch(r"([hn]|[Ifilrt][nr]|n[ilr])(g|cg|[lL])", core(word.text)):
         return replace(word, doubt="unit", alternative=re.sub(r"\w+?(?=c?g|[lL]\b)", "m", word.text, count=1))
+    return word
+
+
+def _as_a_date(word: RecognisedWord) -> RecognisedWord:
+    """A fax thins a slash until the engines pass over it, or take it for a 1."""
+    for pattern in _DATES_WITH_ONE_SLASH:
+        if parts := re.fullmatch(pattern, text := core(word.text)):
+            return replace(word, doubt="marks", alternative=word.text.replace(text, "/".join(parts.groups())))
     return word
 
 

@@ -53,8 +53,8 @@ def _may_be_a_label(word: RecognisedWord) -> bool:
     return is_sure(word) or (word.text.endswith(":") and len(word.text) > 5)
 
 
-def labels_of(words: list[RecognisedWord], setting: Setting) -> Iterator[Label]:
-    for _, line in groupby([*filter(_may_be_a_label, words), *setting.typed], lambda word: word.line):
+def labels_of(words: Sequence[RecognisedWord]) -> Iterator[Label]:
+    for _, line in groupby(filter(_may_be_a_label, words), lambda word: word.line):
         runs: list[list[RecognisedWord]] = []
         for word in line:
             if not runs or word.box[0] - runs[-1][-1].box[2] > 1.5 * (word.box[3] - word.box[1]):

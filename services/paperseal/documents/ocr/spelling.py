@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 EMPTY_BOX, TICKED_BOX = "☐", "☒"
+DASHES = "-\u2010\u2013\u2014\u2212"
 
 # From the first letter or digit to the last, with a sign or a point that leads a number.
 _SIGNIFICANT = re.compile(r"(?:(?<![.\-])[-.$€£<>](?=\d))?[^\W_](?:.*[^\W_])?%?")
