@@ -53,6 +53,14 @@ def test_two_exchanged_digits_go_to_review_with_both_readings(either_desk):
     assert result.found == ["Typed", "heading", *WORDS, "Pay", "3150", "by", "Friday"]
 
 
+@pytest.mark.parametrize(("shown", "claimed"), ["-+", ".,", ",."])
+def test_a_false_sign_in_a_number_goes_to_review(desk_with_models, shown, claimed):
+    amount = "-1,724.37"
+    result = desk_with_models.process(lettered([*LINES, f"Pay {amount} by Friday"], exchanging(shown, claimed)))
+    doubted = [(word.text, word.alternative) for word in result.page.words if word.doubtful]
+    assert doubted == [(amount, amount.replace(shown, claimed))]
+
+
 def test_a_font_that_proved_right_does_not_vouch_for_a_copy_with_another_map(desk_with_models):
     lines = [*LINES, "Pay 3150 or 8150"]
     assert not desk_with_models.process(lettered(lines, str)).needs_review

@@ -49,7 +49,7 @@ class FontCheck:
         looks = {shape: _look(shape) for shapes in fonts.values() for shape in shapes if _is_checked(shape)}
         unproven = {shape for shape, look in looks.items() if look not in self._proven}
         unconfirmed, contradicted = self._check_latin(words, {shape for shape in unproven if _is_latin(shape)})
-        findings = FontFindings(doubted=contradicted)
+        findings = FontFindings(doubted=contradicted | _false_signs(words))
         for font, shapes in fonts.items():
             letters = [shape for shape in shapes if _is_latin(shape) and _folded(shape.text)]
             foreign = {shape for shape in shapes & unproven if not _is_latin(shape)}
@@ -113,6 +113,20 @@ def _words(runs: Iterable[Run], hidden: set[Glyph]) -> Iterator[Sample]:
             last, step = glyph.origin, shape.advance * run.em
     if word:
         yield tuple(word)
+
+
+def _false_signs(words: list[Sample]) -> set[Shape]:
+    """Engines are unsure of signs. But those that change a number are told apart by their outlines."""
+    signs = {shape for word in words if any(each.text.isdigit() for each in word) for shape in word}
+    return {shape for shape in signs if shape.text in ("-", "+", ".", ",") and not _has_its_outline(shape)}
+
+
+def _has_its_outline(sign: Shape) -> bool:
+    left, bottom, right, top = sign.bounds or (0, 0, 1, 1)
+    breadth, has_tail = (right - left) / (top - bottom), bottom < -0.25 * (top - bottom)
+    if sign.text == "-":
+        return breadth > 1.15
+    return breadth < 2 and has_tail == (sign.text == ",")
 
 
 def _covering(words: list[Sample], shapes: set[Shape]) -> list[Sample]:
