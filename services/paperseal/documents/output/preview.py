@@ -23,8 +23,7 @@ def preview(path: Path, index: int, page: Page) -> bytes:
         with open_pdf(path) as document, parsing():
             return _of_pdf_page(document[index], page.width, page.height, page.turn)
     with closing(Pictures(path, kind)) as pictures:
-        _, size = _fitted(page.width, page.height)
-        return _jpeg(opaque(upright(pictures.page(index)), "RGB"), page.turn, size)
+        return _jpeg(opaque(upright(pictures.page(index)), "RGB"), page.turn, _fitted(page.width, page.height))
 
 
 def published_preview(pdf: Path, index: int) -> bytes:
@@ -35,17 +34,19 @@ def published_preview(pdf: Path, index: int) -> bytes:
 
 
 def _of_pdf_page(page: pymupdf.Page, width: float, height: float, turn: int) -> bytes:
-    scale, size = _fitted(width, height)
-    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale))
+    size = _fitted(width, height)
+    # At the very size, or it would be resampled for the sake of one pixel.
+    columns, rows = size[::-1] if turn % 180 else size
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(columns / page.rect.width, rows / page.rect.height))
     empty_caches()
     return _jpeg(Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples), turn, size)
 
 
-def _fitted(width: float, height: float) -> tuple[float, tuple[int, int]]:
-    """The scale, and the size in pixels."""
+def _fitted(width: float, height: float) -> tuple[int, int]:
+    """The size in pixels."""
     short, long = sorted((width, height))
     scale = min(max(_LONG_SIDE / long, _LEAST_SHORT_SIDE / short), _MOST_LONG_SIDE / long)
-    return scale, (max(1, round(width * scale)), max(1, round(height * scale)))
+    return max(1, round(width * scale)), max(1, round(height * scale))
 
 
 def _jpeg(image: Image.Image, turn: int, size: tuple[int, int]) -> bytes:
