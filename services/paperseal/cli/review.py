@@ -144,9 +144,9 @@ def _show_draft(client: "Client", status: "JobStatus", only: int | None, changes
     elif status.state == "needs_review":
         show("\n[12:word|other] is word 12 of its page, with a second reading. [ink1] is ink that gave no text.")
         show("The console, at the address of `paperseal up`, shows the scan too.")
-        show(f"  paperseal review {job_id} --approve [--correct 1:12=TEXT] [--correct 1:ink1=TEXT] --out DIR")
+        show(f"  paperseal review {job_id} --approve [--correct 1:12=TEXT] [--correct 1:ink1=TEXT] --out FOLDER")
         if any(each.fields for each in found.pages):
-            show(f"  paperseal review {job_id} --approve [--field NAME=VALUE] [--field 2:NAME=yes] --out DIR")
+            show(f"  paperseal review {job_id} --approve [--field NAME=VALUE] [--field 2:NAME=yes] --out FOLDER")
         if len(found.pages) > 1:
             show(f"  paperseal review {job_id} [--approve] [--start-at 3] [--join 4] [--move 7:2] [--leave-out 5]")
         show(f"  paperseal review {job_id} --reject REASON")
@@ -189,7 +189,7 @@ def _decide(
     status = client.wait(job_id)
     if out:
         client.download(status, out)
-    where = f"Its folder is {out}." if out else f"`paperseal download {job_id} --out DIR` fetches it."
+    where = f"Its folder is {out}." if out else f"`paperseal download {job_id} --out FOLDER` fetches it."
     show(f"Job {job_id} is {status.state}. {where}")
     if status.state != ("published" if reason is None else "rejected"):
         raise UserError(status.message or "")

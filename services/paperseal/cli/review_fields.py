@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from paperseal.client import Client
 
 _TYPED = re.compile(r"(?:([1-9][0-9]{0,5}):)?([^=]+)=(.*)", re.DOTALL)
+_UNSURE = "Hard to read, or marked over or beside."
 
 
 def field_lines(page: Page, summary: ReviewPage, *, whole: bool) -> Iterator[str]:
@@ -26,7 +27,7 @@ def field_lines(page: Page, summary: ReviewPage, *, whole: bool) -> Iterator[str
         if check := checks.get(reading.name):
             label = f" ({check.label})" if check.label else ""
             other = f' Or else "{reading.alternative}".' if reading.alternative else ""
-            yield f"{reading.name}{label} = {_value(reading)}  {check.problem or 'Hard to read.'}{other}"
+            yield f"{reading.name}{label} = {_value(reading)}  {check.problem or _UNSURE}{other}"
         elif whole:
             yield f"{reading.name} = {_value(reading)}"
 

@@ -44,7 +44,8 @@ def page_lines(page: Page, summary: ReviewPage, *, whole: bool) -> list[str]:
     # Unread ink is shown just where text that is typed for it would be read.
     ink = [Correction(page=0, box=box, text=f"[ink{at}]") for at, box in enumerate(summary.unread_regions, 1)]
     marked = corrected(page.model_copy(update={"words": tuple(words)}), ink)
-    wanted = {word.line for word in marked.words if word.source == "reviewer"}
+    checked = {check.name for check in summary.fields}
+    wanted = {word.line for word in marked.words if word.source == "reviewer" or word.field in checked}
     kept = tuple(word for word in marked.words if word.line in wanted or not has_doubts(summary))
     places = [
         f"[ink{at}] gave no text. It is {left:.0%} across and {top:.0%} down the page."

@@ -85,7 +85,7 @@ export class FieldList {
     const { place, label, problem, typed, doubtful } = item;
     const seen = this.#editor.work.hasSeen(place) && !isChosen;
     const state = typed != null ? "corrected" : doubtful && !seen ? "doubtful" : "";
-    const why = typed != null ? "Corrected." : (problem ?? (doubtful && "Hard to read."));
+    const why = typed != null ? "Corrected." : (problem ?? (doubtful && "Hard to read, or marked over or beside."));
     return h(
       `.field-row.${state}.${isChosen ? "chosen" : ""}`,
       { onclick: () => this.#editor.choose(place) },
