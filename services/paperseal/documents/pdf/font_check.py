@@ -123,6 +123,9 @@ def _false_signs(words: list[Sample]) -> set[Shape]:
 
 def _has_its_outline(sign: Shape) -> bool:
     left, bottom, right, top = sign.bounds or (0, 0, 1, 1)
+    # For a font that stands in for a missing one, MuPDF may give every glyph the bounds of the whole font.
+    if top - bottom >= 1:
+        return True
     breadth, has_tail = (right - left) / (top - bottom), bottom < -0.25 * (top - bottom)
     if sign.text == "-":
         return breadth > 1.15
