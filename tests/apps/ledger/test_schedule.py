@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from paperseal.apps.ledger.schedule import Schedule
 from paperseal.core.lifecycle import commands
 from tests.histories import History, lease_on
@@ -68,12 +70,31 @@ def test_like_tenants_share_equally_and_idling_earns_no_credit():
     assert abs(Counter(workers.step().tenant for _ in range(100))["late"] - 50) <= 4
 
 
-def test_a_backlog_gives_way_to_a_burst_but_does_not_starve():
-    workers = Workers(limit=2, each=2)
+@pytest.mark.parametrize(("limit", "each"), [(2, 2), (4, 3), (7, 5)])
+def test_a_backlog_gives_way_to_a_burst_but_does_not_starve(limit, each):
+    workers = Workers(limit=limit, each=each)
     workers.add("backlog", 1000)
     for _ in range(50):
         workers.add("burst", 2)
     assert 8 <= Counter(workers.step().tenant for _ in range(100))["backlog"] <= 13
+
+
+def test_a_backlog_has_the_room_that_a_burst_cannot_use():
+    workers = Workers(limit=16, each=4)
+    workers.add("backlog", 1000)
+    workers.add("burst", 50)
+    assert Counter(each.job.tenant for each in workers.send()) == {"backlog": 4, "burst": 4}
+
+
+def test_a_backlog_does_not_give_way_to_a_tenant_that_is_stuck():
+    workers = Workers()
+    workers.add("burst", 50)
+    workers.send()
+    backlog = workers.add("backlog", 1000)
+    for task in range(5):
+        assert [each.job.tenant for each in workers.send(4000)] == ["backlog"]
+        workers.history.do_task(backlog, task)
+        workers.schedule.observe(workers.history.job(backlog))
 
 
 def test_a_task_that_nobody_claims_is_sent_again():

@@ -17,6 +17,8 @@ from paperseal.core.lifecycle.tasks import SPARE_TASKS, STUCK_S
 PAGES_PER_TURN = 4
 # A tenant with a large backlog is in no hurry. Beside one without, it still gets one page in ten.
 BULK_COST = 9
+# Of the places. Past this the cores are busy, so a page that goes out of turn holds up the tenant whose turn it is.
+_ROOMY_BELOW = 0.7
 
 
 @dataclass
@@ -95,7 +97,7 @@ class Schedule:
         while self._retries and self._retries[0][0] <= now_ms:
             if job := self._jobs.get(heapq.heappop(self._retries)[1]):
                 self._enqueue(job)
-        while choice := self._choose(limit, tenant_limit) or self._choose_spare(limit):
+        while choice := self._choose(limit, tenant_limit, is_bulk) or self._choose_spare(limit):
             job, task = choice
             self._charge(job, task, BULK_COST if is_bulk(job) else 1)
             taken = {sent.lane for sent in self.dispatched.values() if sent.job.tenant == job.tenant}
@@ -118,14 +120,25 @@ class Schedule:
             queue.served = max(queue.served, self._served)
         queue.jobs.setdefault(job.id, 0)
 
-    def _choose(self, limit: int, tenant_limit: Callable[[Job], int]) -> tuple[Job, int] | None:
+    def _choose(
+        self, limit: int, tenant_limit: Callable[[Job], int], is_bulk: Callable[[Job], bool]
+    ) -> tuple[Job, int] | None:
         if len(self.dispatched) >= limit:
             return None
         running = Counter(sent.job.tenant for sent in self.dispatched.values())
+        is_crowded, bulk_must_wait = len(self.dispatched) >= _ROOMY_BELOW * limit, False
         for tenant in self._waiting_tenants():
-            if (choice := self._next_of(tenant)) and running[tenant] < tenant_limit(choice[0]):
+            if (choice := self._next_of(tenant)) is None:
+                continue
+            if running[tenant] >= tenant_limit(choice[0]):
+                bulk_must_wait |= is_crowded and not is_bulk(choice[0]) and self._is_moving(tenant)
+            elif not (bulk_must_wait and is_bulk(choice[0])):
                 return choice
         return None
+
+    def _is_moving(self, tenant: str) -> bool:
+        own = (sent for sent in self.dispatched.values() if sent.job.tenant == tenant)
+        return any(self._now_ms - sent.first_sent_ms < STUCK_S * 1000 for sent in own)
 
     def _choose_spare(self, limit: int) -> tuple[Job, int] | None:
         """While all that is out is stuck, a task goes out past the limits for whoever is shut out by it.
