@@ -37,7 +37,7 @@ def test_an_example_ends_well_whether_or_not_its_job_needs_review(system, tmp_pa
     names = {"url": system.url, "token": system.token(tenant)}
     exec(code, names)
     assert names["job"].state == ("needs_review" if review == "all" else "published")
-    assert Path("out/output-1.pdf").exists() == (review == "doubtful")
+    assert Path("out", names["job"].job_id, "output-1.pdf").exists() == (review == "doubtful")
     listed = system.client(tenant).jobs(state=str(names["job"].state))
     assert [job.job_id for job in listed] == [names["job"].job_id]
 

@@ -68,6 +68,7 @@ def start():
             case {"link": source, "to": target, "how": how}:
                 getattr(os, how)(source, target)
             case {"say": line, "times": times}:
+                gc.unfreeze()
                 (replies,) = (it for it in gc.get_objects() if isinstance(it, io.BufferedWriter) and it.fileno() > 2)
                 replies.write(line.encode() * times + b"\n")
                 replies.flush()
