@@ -15,14 +15,14 @@ from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
 from paperseal.documents.geometry import area, overlap, union
 from paperseal.documents.marks.boxes import is_scribble
+from paperseal.documents.marks.leftovers import PALEST_DASH
 from paperseal.documents.marks.surface import cropped, grown, within
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.spelling import DASHES, EMPTY_BOX, TICKED_BOX
 
 # In pixels. Less ink than this in a text field is dust, and in a signature's field may be.
 _SMALLEST_CHARACTER, _SMALLEST_SIGNATURE = 10, 60
-# In pixels, and in grey levels below the paper.
-_SHORTEST_DASH, _THICKEST_DASH, _PALEST_DASH = 6, 6, 70
+_SHORTEST_DASH, _THICKEST_DASH = 6, 6
 
 
 def read_entries(
@@ -36,8 +36,9 @@ def read_entries(
         elif entry.marks and max(max(mark.width, mark.height) for mark in entry.marks) < _SMALLEST_CHARACTER:
             entry.marks.clear()
     taken = {mark for entry in entries for mark in entry.marks}
+    loose = [mark for mark in comparison.marks if mark not in taken and _is_dash(comparison, mark)]
     for entry in (each for each in entries if each.field and each.field.kind == "text"):
-        dashes = [mark for mark in comparison.marks if mark not in taken and _is_dash(comparison, mark, entry)]
+        dashes = [mark for mark in loose if _is_well_inside(mark, entry)]
         if entry.marks:
             _, top, _, bottom = entry.ink
             entry.marks += [mark for mark in dashes if top < mark.box[1] and mark.box[3] < bottom]
@@ -50,19 +51,23 @@ def read_entries(
     yield from _notes(comparison, [each for each in written if each.field and each.field.kind == "signature"], reader)
 
 
-def _is_dash(comparison: Comparison, mark: Mark, entry: Entry) -> bool:
-    """A short, dark and level stroke that stands clear of a field's edges."""
-    if mark.width < _SHORTEST_DASH or mark.height > min(_THICKEST_DASH, mark.width / 1.5) or mark.depth < _PALEST_DASH:
+def _is_dash(comparison: Comparison, mark: Mark) -> bool:
+    """A short, dark and level stroke that stands clear of the blank's print."""
+    if mark.width < _SHORTEST_DASH or mark.height > min(_THICKEST_DASH, mark.width / 1.5) or mark.depth < PALEST_DASH:
         return False
-    inside = grown(entry.box, 0, -0.15 * (entry.box[3] - entry.box[1]))
-    is_clear = not comparison.blank.near[within(grown(mark.box, 2, 2))].any()
-    return is_clear and overlap(mark.box, inside) == area(mark.box)
+    return not comparison.blank.near[within(grown(mark.box, 2, 2))].any()
+
+
+def _is_well_inside(mark: Mark, entry: Entry) -> bool:
+    return overlap(mark.box, grown(entry.box, 0, -0.15 * (entry.box[3] - entry.box[1]))) == area(mark.box)
 
 
 def _lacks_its_minus(comparison: Comparison, entry: Entry, text: str) -> bool:
     first, *others = sorted(entry.marks, key=lambda mark: mark.box)
-    leads = bool(others) and first.box[2] <= others[0].box[0] and _is_dash(comparison, first, entry)
-    return leads and not text.startswith(tuple(DASHES))
+    leads = bool(others) and first.box[2] <= others[0].box[0]
+    return (
+        leads and _is_dash(comparison, first) and _is_well_inside(first, entry) and not text.startswith(tuple(DASHES))
+    )
 
 
 def _doubt_misplaced(comparison: Comparison, entries: Sequence[Entry]) -> None:

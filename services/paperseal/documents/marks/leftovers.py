@@ -15,7 +15,7 @@ from paperseal.documents.sheet import Grey
 # "nothing" is dust, what is left of a rule, a bullet, a punched hole or the page's edge.
 Kind = Literal["nothing", "tick", "writing", "full box", "full circle"]
 # Grey levels below the paper.
-_PALEST_DASH = 70
+PALEST_DASH = 70
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def is_dash(leftover: Leftover, surface: Surface) -> bool:
         1.5 * height <= width < 2 * glyph and height < 0.35 * glyph for width, height in sides
     ):
         return False
-    is_dark = surface.depth[within(leftover.box)].max() >= _PALEST_DASH
+    is_dark = surface.depth[within(leftover.box)].max() >= PALEST_DASH
     along = surface.ruled[within((left - 3 * glyph, top - 1, right + 3 * glyph, bottom + 1))]
     # An upright wall crosses the band in a few columns, and a level rule fills many.
     return bool(is_dark and np.count_nonzero(along.any(axis=0)) < glyph)
