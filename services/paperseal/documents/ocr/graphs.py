@@ -61,20 +61,18 @@ def with_quick_head(detector: Any) -> Any:
     last = source(last_bias, 0)
     first_bias = source(source(last, 0), 0)
     first = source(first_bias, 0)
-    first_kernel, last_kernel = (_folded(layer.input_value(1)) for layer in (first, last))
+    first_kernel, last_kernel, first_offsets, last_offsets = (
+        source(layer, 1).get_data() for layer in (first, last, first_bias, last_bias)
+    )
     channels, same = len(last_kernel), np.eye(2, dtype=np.float32)
     # i, j: the place within the first layer's 2 x 2. k, l: that within the last layer's.
     widening = np.einsum("abij->ijba", first_kernel).reshape(4 * channels, -1)
     gathering = np.einsum("bkl,im,jn->ikjlmnb", last_kernel[:, 0], same, same).reshape(16, -1)
-    hidden = _pointwise(first.input_value(0), widening, np.tile(_folded(first_bias.input_value(1)).ravel(), 4))
-    scores = _pointwise(opset13.relu(hidden), gathering, np.tile(_folded(last_bias.input_value(1)).ravel(), 16))
+    hidden = _pointwise(first.input_value(0), widening, np.tile(first_offsets.ravel(), 4))
+    scores = _pointwise(opset13.relu(hidden), gathering, np.tile(last_offsets.ravel(), 16))
     return openvino.Model(
         [opset13.depth_to_space(opset13.sigmoid(scores), "blocks_first", 4)], detector.get_parameters()
     )
-
-
-def _folded(value: Any) -> NDArray[np.float32]:
-    return np.array(value.get_node().get_data(), np.float32)
 
 
 def _pointwise(features: Any, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> Any:
