@@ -83,10 +83,14 @@ def latest_keys_backup(store: ContentStore) -> KeysSummary | None:
     return KeysSummary.model_validate_json(note) if note else None
 
 
+def summary_of(part: Path) -> KeysSummary:
+    return read_file(part / _SUMMARY, KeysSummary.model_validate_json)
+
+
 def verify_keys_part(part: Path, deployment: str) -> KeysSummary:
     if not (part / _SUMMARY).exists():
         raise UserError(f"{part} has no {_SUMMARY}. Name the keys/ folder of the newest backup with --keys.")
-    summary = read_file(part / _SUMMARY, KeysSummary.model_validate_json)
+    summary = summary_of(part)
     if summary.deployment != deployment:
         raise UserError(f"{part} holds the keys of another deployment.")
     require_intact(part / _WRAPPED, summary.wrapped_sha256)

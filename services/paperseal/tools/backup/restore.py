@@ -21,7 +21,7 @@ from paperseal.infra.storage.objects import ObjectStore
 from paperseal.infra.views import queries
 from paperseal.infra.views.database import connect, migrate
 from paperseal.tools.backup.inventory import Item, Summary, home_files, in_parallel, items
-from paperseal.tools.backup.keys_part import CONTENT_KEY, WrappedKey, note_backup, verify_keys_part, wrapped_keys
+from paperseal.tools.backup.keys_part import CONTENT_KEY, WrappedKey, note_backup, summary_of, wrapped_keys
 from paperseal.tools.restore_evidence import restore_evidence
 
 # In the store while a restore is unfinished. It names the backup.
@@ -69,7 +69,7 @@ def restore_data(settings: Settings, folder: Path, summary: Summary, keys: Path 
     views = connect(settings.database_url)
     if keys:
         _restore_keys(store, views, keys)
-        note_backup(store, verify_keys_part(keys, summary.deployment))
+        note_backup(store, summary_of(keys))
     objects.delete(_UNDER_WAY)
     with views.connect() as db:
         gone = {
