@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from paperseal.cli.batch import JOBS_AT_ONCE
 from paperseal.documents.ocr.models import find_models
 from paperseal.infra.runtime.home import cores
 from tests.harness import Deployment
@@ -29,7 +30,7 @@ def deployment(scratch):
         yield local
 
 
-def run_jobs(client, files, options, out, *, at_once=16):
+def run_jobs(client, files, options, out):
     """Seconds from the first upload to the last download, and each PDF. New keys keep results from being reused."""
 
     def job(file):
@@ -39,7 +40,7 @@ def run_jobs(client, files, options, out, *, at_once=16):
         return out / status.job_id / "output-1.pdf"
 
     started = time.perf_counter()
-    with ThreadPoolExecutor(at_once) as pool:
+    with ThreadPoolExecutor(JOBS_AT_ONCE) as pool:
         pdfs = list(pool.map(job, files))
     return time.perf_counter() - started, pdfs
 

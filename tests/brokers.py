@@ -1,11 +1,10 @@
 """The broker that most tests share. Each deployment has its own topic prefix on it."""
 
 import os
-import socket
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from paperseal.tools.local.broker import Broker, free_ports, install_kafka
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka, listens
 from paperseal.tools.local.programs import require_programs
 from paperseal.tools.local.supervisor import Supervisor
 from tests.harness import eventually
@@ -65,8 +64,3 @@ def local_broker(folder):
         yield broker.bootstrap
     finally:
         supervisor.close()
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -10,9 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from paperseal.tools.local.broker import Broker, free_ports, install_kafka
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka, listens
 from paperseal.tools.local.jars import jars_folder
-from tests.brokers import listens
 from tests.harness import eventually
 from tests.production.certificates import Certificates, new_certificates
 from tests.production.servers import Processes

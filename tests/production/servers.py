@@ -18,9 +18,8 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 from paperseal.infra.runtime.settings import Settings
-from paperseal.tools.local.broker import Broker, free_ports, install_kafka, new_cluster_id
+from paperseal.tools.local.broker import Broker, free_ports, install_kafka, listens, new_cluster_id
 from paperseal.tools.local.supervisor import Supervisor
-from tests.brokers import listens
 from tests.harness import eventually
 from tests.production.certificates import new_certificates
 

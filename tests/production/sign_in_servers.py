@@ -8,8 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from paperseal.tools.local.broker import free_ports
-from tests.brokers import listens
+from paperseal.tools.local.broker import free_ports, listens
 from tests.harness import eventually
 from tests.production.servers import Processes, program
 
