@@ -160,8 +160,9 @@ def test_a_streak_through_a_dose_makes_it_doubtful(either_desk):
 
 
 @pytest.mark.parametrize("printed", ["03/172014", "0317/2014", "03/1712014"])
-def test_a_date_that_has_lost_a_slash_is_doubtful(desk_with_models, printed):
-    page = read(desk_with_models, Paper().write(40, 170, f"Born on {printed} and enrolled since 09/2020").scan())
+@pytest.mark.parametrize("before", ["Born on", "Pupil 4410"])
+def test_a_date_that_has_lost_a_slash_is_doubtful(desk_with_models, before, printed):
+    page = read(desk_with_models, Paper().write(40, 170, f"{before} {printed} and enrolled since 09/2020").scan())
     assert [(word.text, word.alternative) for word in page.words if word.doubtful] == [(printed, "03/17/2014")]
 
 

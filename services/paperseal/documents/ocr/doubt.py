@@ -54,7 +54,7 @@ class Doubts:
             # What follows a number may be its unit, which is as much a value.
             follows_number = [False, *(word.text[-1].isdigit() for word in phrase)]
             judged = (
-                self._judged(_as_a_unit(word) if unit else _as_a_date(word), is_prose and not unit)
+                self._judged(_as_a_date(_as_a_unit(word) if unit else word), is_prose and not unit)
                 for word, unit in zip(checked, follows_number, strict=False)
             )
             result += _with_scraps_doubted(list(judged))
