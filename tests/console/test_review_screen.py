@@ -192,3 +192,16 @@ def test_a_rejection_needs_a_reason_and_the_loser_of_a_race_is_taken_to_the_outc
     for page in (second, own):
         expect(page.locator(".notice.bad")).to_contain_text("Wrong <b>pupil")
         expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_key_counts_at_once_after_a_dialog_is_closed(job, review):
+    page = review(job)
+    keys(page, "Control+g")
+    # A busy browser hands over the next key before it tells the page that the dialog has closed.
+    page.get_by_role("dialog").evaluate(
+        """(dialog) => {
+          dialog.close();
+          dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true }));
+        }"""
+    )
+    expect(page.get_by_role("dialog", name="Approve form.pdf?")).to_be_visible()

@@ -1,5 +1,6 @@
 // Review by field: each field of the page's form, with its crop beside its value. F2 shows the page instead.
 
+import { isDialogOpen } from "../shared/dialog.js";
 import { fill, h } from "../shared/dom.js";
 import { keycap } from "../shared/parts.js";
 import { fieldValueInWords, nextFieldValue } from "./field-items.js";
@@ -53,8 +54,7 @@ export class FieldList {
   #onKey(event) {
     const { key, target, ctrlKey, metaKey, altKey } = event;
     const editor = this.#editor;
-    if (document.querySelector("dialog") || ctrlKey || metaKey || altKey || !this.element.parentNode?.checkVisibility())
-      return;
+    if (isDialogOpen() || ctrlKey || metaKey || altKey || !this.element.parentNode?.checkVisibility()) return;
     const onControl = target.matches("a, button, select");
     const step = !this.element.hidden && !onControl && { ArrowUp: -1, ArrowDown: 1 }[key];
     if (key === "F2") this.#toggle();

@@ -1,5 +1,7 @@
 // The review screen's keys. They work as in a form: whatever types a character goes into the chosen word.
 
+import { isDialogOpen } from "../shared/dialog.js";
+
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export const LEGEND = {
@@ -13,7 +15,7 @@ export const LEGEND = {
 
 /** `withCtrl` has a command for each key that is pressed with Ctrl, such as "z" or "shift+z". */
 export function onKey(event, { editor, input, withCtrl }) {
-  if (event.isComposing || document.querySelector("dialog")) return;
+  if (event.isComposing || isDialogOpen()) return;
   const { key, target, shiftKey } = event;
   // AltGr, with which many keyboards type letters, counts as Ctrl and Alt.
   if ((event.ctrlKey || event.metaKey) && !event.altKey) {

@@ -1,13 +1,14 @@
 // The packet as thumbnails, in which a reviewer says which pages make which document.
 
 import { linkTo } from "../shared/api.js";
+import { isDialogOpen } from "../shared/dialog.js";
 import { fill, h } from "../shared/dom.js";
 import { badge, keycap } from "../shared/parts.js";
 import { LEFT_OUT, count } from "../shared/wording.js";
 import * as change from "./plan-changes.js";
 
 export function showPlan(editor) {
-  if (!document.querySelector("dialog") && !editor.deciding) new PlanDialog(editor).show();
+  if (!isDialogOpen() && !editor.deciding) new PlanDialog(editor).show();
 }
 
 class PlanDialog {

@@ -4,12 +4,15 @@ import { actionForm } from "./action.js";
 import { h } from "./dom.js";
 import { keycap } from "./parts.js";
 
+/** One that has just closed stays in the document until the browser gets round to its `close` event. */
+export const isDialogOpen = () => document.querySelector("dialog[open]") != null;
+
 /**
  * Runs `action` with the form's data once it is confirmed, and stays open to show an error.
  * Only a click or Ctrl+Enter confirms, so no run of letters, spaces, Tab and Enter can.
  */
 export function confirmAction({ title, body, verb, tone = "primary", action }) {
-  if (document.querySelector("dialog")) return;
+  if (isDialogOpen()) return;
   const back = h("button", { type: "button", onclick: (event) => event.detail > 1 || dialog.close() }, "Go back");
   const submit = h(`button.${tone}`, verb, keycap("Ctrl ↵"));
   const note = h("p.notice.busy", { role: "status", hidden: true });
