@@ -61,6 +61,16 @@ def test_a_false_sign_in_a_number_goes_to_review(desk_with_models, shown, claime
     assert doubted == [(amount, amount.replace(shown, claimed))]
 
 
+@pytest.mark.parametrize(("shown", "claimed"), ["±6", "≥$", "=¼", "<>", "£$", "<,", "+þ", "9%"])
+@pytest.mark.parametrize("layout", ["14 {} 2", "14{}2"])
+def test_a_glyph_that_claims_another_sign_is_not_believed(desk_with_models, layout, shown, claimed):
+    lines = [*LINES, f"The dose was {layout.format(shown)} on Friday"]
+    page = desk_with_models.process(lettered(lines, exchanging(shown, claimed))).page
+    sure = "".join(word.text for word in page.words if not word.doubtful)
+    assert f"14{claimed}2" not in sure
+    assert f"14{shown}2" in sure or page.unread_regions or any(word.doubtful for word in page.words)
+
+
 def test_a_font_that_proved_right_does_not_vouch_for_a_copy_with_another_map(desk_with_models):
     lines = [*LINES, "Pay 3150 or 8150"]
     assert not desk_with_models.process(lettered(lines, str)).needs_review
@@ -84,6 +94,7 @@ def test_an_unmapped_ligature_keeps_its_place_in_the_line(either_desk):
     [
         ("tiit", "Señora Muñoz paid $1,040.50 (IV-101) on 03/17/2014; I'll call O'Neil."),
         ("cour", "ID 0O1lI-7781 ... x = 2 | 5%"),
+        ("tiro", "5 ± 2 ≤ 8 ÷ 4 × 3 ≥ $1 £2 €3 ¥4 37° 9% < #6 > ¼ + f − x"),  # noqa: RUF001
         ("hebo", "Светлана Воронцова просит перевести документы сегодня вечером"),
         ("tiro", "Ονομάζομαι Κατερίνα και μένω στην όμορφη Θεσσαλονίκη"),
         ("cjk", "请在三十天内 把检查结果 寄给学生家长 谢谢您的合作"),

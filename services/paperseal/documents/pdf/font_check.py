@@ -7,21 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from pymupdf import mupdf
-
-from paperseal.documents.pdf.drawing import blank_pixmap, paint_black, samples
 from paperseal.documents.pdf.glyphs import Glyph, Run, Shape
+from paperseal.documents.pdf.sign_check import between_figures, is_contradicted, may_be_a_sign, with_false_outlines
+from paperseal.documents.pdf.typesetting import Sample, typeset
 from paperseal.documents.sheet import Grey
 
 # Takes upright words, and gives the text of each with its confidence.
 ReadCrops = Callable[[list[Grey]], list[tuple[str, float]]]
-Sample = tuple[Shape, ...]
 
 _SURE = 85
 _TRIES, _MOST_SAMPLES, _LONGEST_SAMPLE = 3, 400, 16
 _FOREIGN_SAMPLES = 8
 _MOST_REMEMBERED = 100_000
-_LETTER_PIXELS, _MARGIN = 28, 10
 # No picture of one word tells these apart.
 _ALIKE = str.maketrans("1l|0", "iiio")
 _STOPS = set(".,:;-")
@@ -49,16 +46,17 @@ class FontCheck:
         looks = {shape: _look(shape) for shapes in fonts.values() for shape in shapes if _is_checked(shape)}
         unproven = {shape for shape, look in looks.items() if look not in self._proven}
         unconfirmed, contradicted = self._check_latin(words, {shape for shape in unproven if _is_latin(shape)})
-        findings = FontFindings(doubted=contradicted | _false_signs(words))
+        contradicted |= self._false_signs([each for each in unproven if each in unconfirmed or may_be_a_sign(each)])
+        findings = FontFindings(doubted=contradicted | with_false_outlines(words))
         for font, shapes in fonts.items():
             letters = [shape for shape in shapes if _is_latin(shape) and _folded(shape.text)]
-            foreign = {shape for shape in shapes & unproven if not _is_latin(shape)}
+            foreign = {shape for shape in shapes & unproven if shape.text.isalpha() and not _is_latin(shape)}
             mostly_unconfirmed = len(letters) >= 4 and 2 * len(unconfirmed.intersection(letters)) > len(letters)
             if mostly_unconfirmed or self._shows_other_letters([w for w in words if w[0].font_id == font], foreign):
                 findings.wrong |= shapes
         if len(self._proven) > _MOST_REMEMBERED:
             self._proven.clear()
-        self._proven.update(looks[shape] for shape in unproven - unconfirmed - findings.wrong)
+        self._proven.update(looks[shape] for shape in unproven - unconfirmed - contradicted - findings.wrong)
         return findings
 
     def _check_latin(self, words: list[Sample], unconfirmed: set[Shape]) -> tuple[set[Shape], set[Shape]]:
@@ -75,11 +73,17 @@ class FontCheck:
             waiting = [word for word in waiting if word not in chosen]
             # Engines read a lone character badly.
             chosen = [word * math.ceil(3 / len(word)) for word in chosen]
-            for word, (text, confidence) in zip(chosen, self._read_latin(list(map(_typeset, chosen))), strict=True):
+            for word, (text, confidence) in zip(chosen, self._read_latin(list(map(typeset, chosen))), strict=True):
                 agreed, opposed = _compare(word, text)
                 unconfirmed -= agreed
                 contradicted |= opposed if confidence >= _SURE else set()
         return unconfirmed, contradicted & unconfirmed
+
+    def _false_signs(self, shapes: list[Shape]) -> set[Shape]:
+        shapes = sorted(shapes, key=lambda shape: (shape.text, shape.number))[:_MOST_SAMPLES]
+        read = self._read_latin([typeset(between_figures(shape)) for shape in shapes]) if shapes else []
+        sure = ((shape, text) for shape, (text, confidence) in zip(shapes, read, strict=True) if confidence >= _SURE)
+        return {shape for shape, text in sure if is_contradicted(shape, text)}
 
     def _shows_other_letters(self, words: list[Sample], foreign: set[Shape]) -> bool:
         """Whether words that claim another alphabet are read surely, and as something else.
@@ -90,7 +94,7 @@ class FontCheck:
         if len(chosen := chosen[:_FOREIGN_SAMPLES]) < 2:
             return False
         others = 0
-        for word, (text, confidence) in zip(chosen, self._read_any(list(map(_typeset, chosen))), strict=True):
+        for word, (text, confidence) in zip(chosen, self._read_any(list(map(typeset, chosen))), strict=True):
             shared = Counter(_folded(text)) & Counter(_folded("".join(shape.text for shape in word)))
             is_word = len(text) >= 4 and text[1:].islower() and len(text) >= 0.8 * len(word)
             others += confidence >= _SURE and is_word and shared.total() < 0.3 * len(word)
@@ -113,23 +117,6 @@ def _words(runs: Iterable[Run], hidden: set[Glyph]) -> Iterator[Sample]:
             last, step = glyph.origin, shape.advance * run.em
     if word:
         yield tuple(word)
-
-
-def _false_signs(words: list[Sample]) -> set[Shape]:
-    """Engines are unsure of signs. But those that change a number are told apart by their outlines."""
-    signs = {shape for word in words if any(each.text.isdigit() for each in word) for shape in word}
-    return {shape for shape in signs if shape.text in ("-", "+", ".", ",") and not _has_its_outline(shape)}
-
-
-def _has_its_outline(sign: Shape) -> bool:
-    left, bottom, right, top = sign.bounds or (0, 0, 1, 1)
-    # For a font that stands in for a missing one, MuPDF may give every glyph the bounds of the whole font.
-    if top - bottom >= 1:
-        return True
-    breadth, has_tail = (right - left) / (top - bottom), bottom < -0.25 * (top - bottom)
-    if sign.text == "-":
-        return breadth > 1.15
-    return breadth < 2 and has_tail == (sign.text == ",")
 
 
 def _covering(words: list[Sample], shapes: set[Shape]) -> list[Sample]:
@@ -158,7 +145,7 @@ def _folded(text: str) -> str:
 
 
 def _is_checked(shape: Shape) -> bool:
-    return _is_latin(shape) or shape.text.isalpha()
+    return _is_latin(shape) or shape.text.isalpha() or may_be_a_sign(shape)
 
 
 def _is_latin(shape: Shape) -> bool:
@@ -170,25 +157,4 @@ def _is_accented(text: str) -> bool:
 
 
 def _look(shape: Shape) -> bytes:
-    return blake2b(_typeset((shape,)).tobytes() + shape.text.encode(errors="replace"), digest_size=16).digest()
-
-
-def _typeset(word: Sample) -> Grey:
-    """The shapes in a row, upright and black on white, whatever their size, colour and ground on the page."""
-    lefts = [0.0]
-    for shape in word:
-        lefts.append(lefts[-1] + shape.advance)
-    bounds = [shape.bounds or (0, 0, 1, 1) for shape in word]
-    left = min(x + box[0] for x, box in zip(lefts, bounds, strict=False))
-    right = max(x + box[2] for x, box in zip(lefts, bounds, strict=False))
-    bottom, top = min(0, *(box[1] for box in bounds)), max(box[3] for box in bounds)
-    scale = _LETTER_PIXELS / max(top - bottom, (right - left) / len(word) / 1.5)
-    pixmap = blank_pixmap((0, 0, int((right - left) * scale) + 2 * _MARGIN, _LETTER_PIXELS + 2 * _MARGIN))
-    text, font = mupdf.FzText(), mupdf.FzFont(mupdf.ll_fz_keep_font(word[0].font))
-    for x, shape in zip(lefts, word, strict=False):
-        place = mupdf.FzMatrix(scale, 0, 0, -scale, _MARGIN + (x - left) * scale, _MARGIN + top * scale)
-        mupdf.fz_show_glyph(text, font, place, shape.number, -1, 0, 0, 0, 0)
-    device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap)
-    paint_black(device, text.m_internal, mupdf.FzMatrix())
-    mupdf.fz_close_device(device)
-    return samples(pixmap)[..., 0]
+    return blake2b(typeset((shape,)).tobytes() + shape.text.encode(errors="replace"), digest_size=16).digest()

@@ -132,7 +132,7 @@ def list_glyphs(runs: Collection[Run]) -> None:
             first = items[0]
             key = font_id, first.gid, "".join([_character(item.ucs) for item in items])
             if key not in shapes:
-                shapes[key] = Shape(font, *key, _bounds(font, first.gid), first.adv)
+                shapes[key] = Shape(font, *key, bounds_of(font, first.gid), first.adv)
             shape, u, v = shapes[key], first.x, first.y
             x, y, box = u * pa + v * pc + pe, u * pb + v * pd + pf, None
             if shape.bounds:
@@ -181,7 +181,7 @@ def _character(code: int) -> str:
     return chr(code) if 0 < code <= 0x10FFFF else UNMAPPED
 
 
-def _bounds(font: Any, number: int) -> Box | None:
+def bounds_of(font: Any, number: int) -> Box | None:
     if number < 0:
         return None
     box = mupdf.ll_fz_bound_glyph(font, number, _IDENTITY.internal())

@@ -87,7 +87,8 @@ def _coincide(one: Box, other: Box) -> bool:
 
 
 def _bare(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip(".,;:!?\"'()“”‘’")  # noqa: RUF001
+    """Without the signs around it, unless it is nothing else."""
+    return unicodedata.normalize("NFKC", text).strip(".,;:!?\"'()“”‘’") or text  # noqa: RUF001
 
 
 def _fits(claimed: str, seen: str) -> bool:
