@@ -15,6 +15,7 @@ from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
 from paperseal.documents.geometry import area, overlap, union
 from paperseal.documents.marks.boxes import is_scribble
+from paperseal.documents.marks.collisions import collides
 from paperseal.documents.marks.leftovers import PALEST_DASH
 from paperseal.documents.marks.surface import cropped, grown, within
 from paperseal.documents.ocr.engine import RecognisedWord
@@ -116,11 +117,20 @@ def _texts(
         # A second line in a field for one is most often a correction of the first.
         entry.doubtful |= not words or not (is_alone or _has_room_for_rows(entry))
         entry.doubtful |= bool(words) and is_alone and _lacks_its_minus(comparison, entry, words[0].text)
-        if entry.field.comb and words:
+        if not entry.field.comb:
+            words = [
+                replace(word, doubt=word.doubt or "struck") if _collides(comparison, word) else word for word in words
+            ]
+        elif words:
             cells = filled_cells(cutting, entry.box, entry.field.comb)
             characters = sum(len(word.text) for word in words)
             entry.doubtful |= characters != entry.field.comb and not characters == len(cells) == np.ptp(cells) + 1
         yield entry, [replace(word, doubt=word.doubt or ("weak" if entry.doubtful else None)) for word in words]
+
+
+def _collides(comparison: Comparison, word: RecognisedWord) -> bool:
+    """What lay on the blank's print has been cleaned away with it."""
+    return collides(comparison.added, comparison.blank.near, word.box, word.text)
 
 
 def _has_room_for_rows(entry: Entry) -> bool:

@@ -1,7 +1,7 @@
 """Looks at a word's single marks for what engines miss: an I for a 1, a point, an accent or a striking-out."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 from statistics import median
 from typing import Literal, cast
 
@@ -74,6 +74,12 @@ class Glyphs:
             and max(1, 0.11 * height) < min(right - left, bottom - top)
             and not self._ink[max(0, round(base - height)) : top - 1, left:right].any()
             for left, top, right, bottom in self._small
+        )
+
+    def has_colon(self) -> bool:
+        """Whether two dots stand one over the other, clear of its letters."""
+        return any(
+            one[3] < other[1] and one[0] < other[2] and other[0] < one[2] for one, other in permutations(self._small, 2)
         )
 
     def accents(self) -> int:

@@ -47,6 +47,8 @@ class Lookalikes:
                 yield self._lone(word, _is_place_for_an_i(words, index))
             elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)) or _is_long_word(text):
                 yield _spelled(word)
+            elif word.exact < _HESITANT and re.fullmatch(r"[A-Za-z][a-z]+11", text):
+                yield replace(word, doubt="lookalike", alternative=word.text.replace("11", "ll"))
             elif _MEASURE.fullmatch(text):
                 yield word
             elif _NUMBER_WITH_A_LETTER.fullmatch(text):
@@ -183,6 +185,7 @@ def _spelled(word: RecognisedWord) -> RecognisedWord:
     text = re.sub(r"(?<=[a-z]{2})I(?=[a-z]|\W*$)", "l", text)
     text = re.sub(r"(?<=[A-Z]{2})l(?![a-z])|(?<![a-z])l(?=[A-Z]{2})", "I", text)
     if word.exact < _HESITANT:
+        text = re.sub(r"(?<=[a-z]{2})II(?=[a-z]|\W*$)", "ll", text)
         text = re.sub(r"^(\W*)l(?=[cdfgmnprstvz]\w|[fnst]\b|b[^s\W]|l[^aeoy\W])", r"\1I", text)
     if core(text) in ("Il", "lI", "ll", "lll", "IIl", "IlI", "lII") and word.exact < _HESITANT:  # Roman numerals.
         text = text.replace("l", "I")

@@ -10,6 +10,7 @@ import numpy as np
 
 from paperseal.core.accents import without_accents
 from paperseal.documents.geometry import Box, union
+from paperseal.documents.marks.collisions import collides
 from paperseal.documents.marks.glyphs import Glyphs, is_crossed, is_struck
 from paperseal.documents.marks.handwriting import Face, is_by_hand, strays
 from paperseal.documents.marks.surface import Surface
@@ -22,6 +23,7 @@ _BEYOND_QUESTION = 99.5
 # Strays to a mark, for one handwritten word among printed ones.
 _WORD_BY_HAND = 0.6
 _SURE_OF_A_POINT = 99
+_LABEL_AND_VALUE = re.compile(r"[A-Za-z][a-z]{3,}\d[\d.,/]*\d")
 
 
 class Print:
@@ -49,6 +51,11 @@ class Print:
         after = level[level[:, 2] > right, 0].min(initial=np.inf) - 0.3 * reach
         return min(left, max(left - 0.3 * reach, before)), top, max(right, min(right + 0.3 * reach, after)), bottom
 
+    def is_followed_closely(self, box: Box) -> bool:
+        left, top, right, bottom = box
+        starts = self._boxes[(self._boxes[:, 1] < (top + bottom) / 2) & (self._boxes[:, 3] > (top + bottom) / 2), 0]
+        return bool(((starts > left) & (starts < right + 0.5 * (bottom - top))).any())
+
     @cached_property
     def is_whole(self) -> bool:
         """In worn or faint print letters come apart, and a word with a mark too many means nothing."""
@@ -64,11 +71,14 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
     may_be_upright = phrase[0].angle == 180 and not any(re.search(r"[^\W\d]{3}", word.text) for word in phrase)
     for word in phrase:
         text = core(word.text)
+        if not is_prose and _is_overprinted(word, page):
+            yield replace(word, doubt="marks")
+            continue
         if text.lower() in COMMON_WORDS:
             yield replace(word, doubt="handwriting") if word in by_hand and len(by_hand) > 1 else word
             continue
         checked = _checked(word, seen[word], page) if word in seen else word
-        if len(text) > 1 and _is_marred(word, surface, is_upright=word in seen):
+        if (len(text) > 1 and _is_marred(word, surface, is_upright=word in seen)) or _runs_into_rules(word, surface):
             yield replace(checked, doubt="struck")
         elif word in by_hand:
             yield replace(checked, doubt="handwriting")
@@ -76,10 +86,25 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
             yield replace(checked, doubt="lookalike") if may_be_upright else checked
 
 
+def _is_overprinted(word: RecognisedWord, page: Print) -> bool:
+    """A value that begins on top of its label loses a character under it, and the engines do not hesitate."""
+    if _LABEL_AND_VALUE.fullmatch(word.text):
+        return True
+    if word.angle or not (label := re.match(r"[A-Za-z]{2,}:(?=\d|$)", word.text)):
+        return False
+    left, top, right, bottom = word.box
+    is_followed = label.end() < len(word.text) or page.is_followed_closely(word.box)
+    return is_followed and not Glyphs(page.surface, (left, top, right + 0.3 * (bottom - top), bottom)).has_colon()
+
+
 def _is_marred(word: RecognisedWord, surface: Surface, *, is_upright: bool) -> bool:
     if not word.angle % 180 and _has_separate_letters(core(word.text)) and is_struck(surface, word.box):
         return True
     return is_upright and is_crossed(surface, word.box)
+
+
+def _runs_into_rules(word: RecognisedWord, surface: Surface) -> bool:
+    return not word.angle and has_letters(word.text) and collides(surface.ink, surface.ruled, word.box, word.text)
 
 
 def _deserves_a_look(word: RecognisedWord, is_prose: bool) -> bool:
