@@ -1,6 +1,6 @@
 """Cuts what is written in a field out of a copy, line by line, and cleans it of the blank's print."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperseal.documents.forms.comparison import Comparison, Mark
-from paperseal.documents.forms.masks import closed, over, spread
+from paperseal.documents.forms.masks import below, closed, opened, over, spread
 from paperseal.documents.geometry import Box, overlap, union
 from paperseal.documents.marks.surface import Area, Mask, grown, within
 from paperseal.documents.sheet import Grey
@@ -26,6 +26,12 @@ class Cutting:
     inner: Area
     # The wide gaps of a comb have been closed.
     is_closed_up: bool = False
+    # The same picture, but with any rule that the writing touches. Cleaning that away takes points and feet with it.
+    with_rule: Grey | None = None
+
+    @property
+    def to_read(self) -> Grey:
+        return self.picture if self.with_rule is None else self.with_rule
 
     def on_page(self, box: Box) -> Box:
         """Where a word of the picture lies on the page."""
@@ -68,24 +74,48 @@ def _hangs_from(row: list[Mark], above: list[Mark]) -> bool:
 def cutting_of(comparison: Comparison, marks: list[Mark]) -> Cutting:
     """With the dots and the tips of strokes that lie about the marks, which are too slight to be marks themselves."""
     bounds = grown(union(mark.box for mark in marks), 0, 0)
-    window = grown(bounds, 12, 7)
+    window = grown(bounds, 18, 7)
     region, own = within(window), comparison.mask_of(marks, window)
     dots = [mark for mark in comparison.marks if mark.is_slight and _is_within(mark.box, window)]
-    own |= comparison.mask_of(dots, window) & spread(own, 25, 15)
+    own |= (comparison.mask_of(dots, window) | _on_rules(comparison, window)) & spread(own, 37, 15)
     printed = spread(comparison.blank.ink[region], 3, 3)
     crossing = closed(own, 11, 1)
     kept = (spread(own, 5, 7) & ~printed) | spread(own | (crossing & printed), 3, 3)
     left, top, width, height = cv2.boundingRect(kept & comparison.ink[region])
     depth = (comparison.depth[region] & kept)[top : top + height, left : left + width]
-    return framed(depth, (window[0] + left, window[1] + top, window[0] + left + width, window[1] + top + height))
+    cutting = framed(depth, (window[0] + left, window[1] + top, window[0] + left + width, window[1] + top + height))
+    return replace(cutting, with_rule=_with_rule(comparison, cutting, _gain(depth)))
+
+
+def _on_rules(comparison: Comparison, window: Area) -> Mask:
+    """What stands up from a level rule too little to be a mark: a decimal point, or the foot of a letter."""
+    ink, near = comparison.ink[within(window)], comparison.blank.near[within(window)]
+    rule = opened(near, 25, 1)
+    beside = spread(near & ~rule, 5, 9)
+    return opened(ink & rule & ~beside & ~opened(ink, 25, 1), 3, 1) & spread(opened(ink, 1, 4), 1, 1)
+
+
+def _with_rule(comparison: Comparison, cutting: Cutting, gain: float) -> Grey | None:
+    across, down = cutting.inner[:2]
+    region = within(grown(cutting.box, across, down))
+    printed = comparison.blank.near[region]
+    if printed.shape != cutting.picture.shape:
+        return None
+    rule = opened(printed, 3 * across, 1)
+    if not (rule & below(cutting.picture, 150)).any():
+        return None
+    return cast(Grey, cv2.min(cutting.picture, 255 - cv2.convertScaleAbs(comparison.depth[region] & rule, alpha=gain)))
+
+
+def _gain(depth: Grey) -> float:
+    """To full contrast, so that pencil reads like ink."""
+    return 255 / max(40, int(depth.max(initial=0)))
 
 
 def framed(depth: Grey, box: Area, *, is_closed_up: bool = False) -> Cutting:
-    """At full contrast, so that pencil reads like ink."""
     margin = max(3, round(MARGIN * len(depth)))
-    gain = 255 / max(40, int(depth.max(initial=0)))
     picture = np.pad(
-        255 - cv2.convertScaleAbs(depth, alpha=gain), ((margin, margin), (2 * margin,) * 2), constant_values=255
+        255 - cv2.convertScaleAbs(depth, alpha=_gain(depth)), ((margin, margin), (2 * margin,) * 2), constant_values=255
     )
     inner = 2 * margin, margin, 2 * margin + depth.shape[1], margin + len(depth)
     return Cutting(cast(Grey, picture), box, inner, is_closed_up)

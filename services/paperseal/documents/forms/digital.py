@@ -11,7 +11,7 @@ import numpy as np
 from paperseal.core.pages import Page, Word
 from paperseal.documents.forms.alignment import Numbers
 from paperseal.documents.forms.features import folded
-from paperseal.documents.forms.filling import BESIDE, Finding, is_legible
+from paperseal.documents.forms.filling import Finding, is_legible, may_be_meant_for
 from paperseal.documents.forms.known_page import KnownPage
 from paperseal.documents.forms.readings import with_fields
 from paperseal.documents.forms.revisions import is_another_revision, sentences_among
@@ -69,7 +69,8 @@ def digital_copy(known: KnownPage, page: Page, pixels: Grey | None) -> DigitalCo
     for field, option, box in known.areas:
         place = fractions(_moved(box, to_page), 1, 1)
         has_ink = upright is not None and _has_ink(under(upright, place), known.template.picture[within(box)])
-        has_a_note = any(overlap(grown(box, *BESIDE), placed[at].box) for at in apart)
+        is_empty = bool(apart) and field.kind == "text" and not any(holds_middle(box, word.box) for word in placed)
+        has_a_note = any(may_be_meant_for(box, placed[at].box, is_empty=is_empty) for at in apart)
         findings.append(Finding(field, option, place, place, has_ink, doubtful=has_a_note or not area(place)))
     signed = [each.box for each in findings if each.field.kind == "signature"]
     regions = [box for box in page.unread_regions if not any(holds_middle(each, box) for each in signed)]

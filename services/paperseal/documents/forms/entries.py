@@ -13,7 +13,7 @@ from paperseal.documents.forms.filling import is_legible
 from paperseal.documents.forms.guidance import guided
 from paperseal.documents.forms.ownership import Entry
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.geometry import area, overlap, union
+from paperseal.documents.geometry import Box, area, overlap, union
 from paperseal.documents.marks.boxes import is_scribble
 from paperseal.documents.marks.collisions import collides
 from paperseal.documents.marks.leftovers import PALEST_DASH
@@ -118,9 +118,8 @@ def _texts(
         entry.doubtful |= not words or not (is_alone or _has_room_for_rows(entry))
         entry.doubtful |= bool(words) and is_alone and _lacks_its_minus(comparison, entry, words[0].text)
         if not entry.field.comb:
-            words = [
-                replace(word, doubt=word.doubt or "struck") if _collides(comparison, word) else word for word in words
-            ]
+            words = _doubted_on_print(comparison, words)
+            entry.doubtful |= _is_cut_by_a_wall(comparison, cutting.box)
         elif words:
             cells = filled_cells(cutting, entry.box, entry.field.comb)
             characters = sum(len(word.text) for word in words)
@@ -128,9 +127,19 @@ def _texts(
         yield entry, [replace(word, doubt=word.doubt or ("weak" if entry.doubtful else None)) for word in words]
 
 
-def _collides(comparison: Comparison, word: RecognisedWord) -> bool:
+def _doubted_on_print(comparison: Comparison, words: list[RecognisedWord]) -> list[RecognisedWord]:
     """What lay on the blank's print has been cleaned away with it."""
-    return collides(comparison.added, comparison.blank.near, word.box, word.text)
+    return [
+        replace(word, doubt="struck")
+        if not word.doubtful and collides(comparison.added, comparison.blank.near, word.box, word.text)
+        else word
+        for word in words
+    ]
+
+
+def _is_cut_by_a_wall(comparison: Comparison, row: Box) -> bool:
+    """An upright line of the blank can hide a whole 1 or l."""
+    return bool(comparison.blank.ink[within(grown(row, 0, 4))].all(axis=0).any())
 
 
 def _has_room_for_rows(entry: Entry) -> bool:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from paperseal.core.forms.definition import FormField
 from paperseal.core.pages import Page, Word
 from paperseal.documents.geometry import Box, area, holds_middle, overlap
+from paperseal.documents.marks.surface import grown
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX
 from paperseal.documents.pdf.annotations import NOTE_POINTS
 
 # In the blank's pixels, across and down: what is added this near a field, and is not in it, may be meant for it.
-BESIDE = 50, 24
+_BESIDE = 50, 24
+# And so may what is on the line of an empty one, as when a value was put straight after its label.
+_IN_LINE = 400, 0
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ def words_in(page: Page, findings: Sequence[Finding], is_added: Callable[[Word],
             )
             owned[last].append(word)
     return owned
+
+
+def may_be_meant_for(field: Box, note: Box, *, is_empty: bool) -> bool:
+    """Both are in the blank's pixels."""
+    is_in_line = is_empty and holds_middle(grown(field, *_IN_LINE), note)
+    return is_in_line or bool(overlap(grown(field, *_BESIDE), note)) or holds_middle(note, field)
 
 
 def is_unseen(word: Word, page: Page) -> bool:

@@ -9,7 +9,7 @@ from paperseal.core.pages import Word
 from paperseal.documents.forms.alignment import Numbers, Picture, Placement
 from paperseal.documents.forms.comparison import Blank, Comparison
 from paperseal.documents.forms.entries import read_entries
-from paperseal.documents.forms.filling import BESIDE, Finding
+from paperseal.documents.forms.filling import Finding, may_be_meant_for
 from paperseal.documents.forms.known_page import KnownPage
 from paperseal.documents.forms.masks import below, closed, evened
 from paperseal.documents.forms.notes import read_notes, without_show_through, writing_among
@@ -18,8 +18,8 @@ from paperseal.documents.forms.print_changes import differences
 from paperseal.documents.forms.revisions import is_another_revision, sentences_among
 from paperseal.documents.forms.rewording import reread
 from paperseal.documents.forms.writing import LineReader
-from paperseal.documents.geometry import Box, area, holds_middle, overlap, union
-from paperseal.documents.marks.surface import Area, grown, pieces
+from paperseal.documents.geometry import Box, area, holds_middle, union
+from paperseal.documents.marks.surface import Area, pieces
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord, mean_confidence
 from paperseal.documents.ocr.recognition import Recognisers, Recognition
 from paperseal.documents.ocr.spelling import EMPTY_BOX
@@ -137,8 +137,8 @@ def _laid_over(
 def _doubt_beside(entries: list[Entry], notes: list[Box]) -> None:
     """What is written just beside a field may be its value, or a correction of it."""
     for entry in entries:
-        around = grown(entry.box, *BESIDE)
-        entry.doubtful |= any(overlap(around, box) or holds_middle(box, entry.box) for box in notes)
+        is_empty = not entry.marks and entry.field is not None and entry.field.kind == "text"
+        entry.doubtful |= any(may_be_meant_for(entry.box, box, is_empty=is_empty) for box in notes)
 
 
 def _doubted_among(printed: list[RecognisedWord], gone: set[int], note: RecognisedWord) -> RecognisedWord:

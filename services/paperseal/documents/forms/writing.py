@@ -39,7 +39,7 @@ class LineReader:
 
     def glance(self, cuttings: Sequence[Cutting]) -> list[list[RecognisedWord]]:
         """Each line's words, in its own pixels, by the quicker recogniser alone."""
-        pictures = [cutting.picture for cutting in cuttings]
+        pictures = [cutting.to_read for cutting in cuttings]
         return self._tidied(self.engine.read_lines(pictures, self.recipe, twice=False) if pictures else [])
 
     def study(self, cuttings: Sequence[Cutting]) -> list[list[RecognisedWord]]:
@@ -87,7 +87,7 @@ def _without_margins(cutting: Cutting) -> Grey:
     """A hand's long tails leave its other letters small enough as it is. Print, which is lower, keeps a margin."""
     _, top, _, bottom = cutting.inner
     margin = min(top, max(1, (_LOWEST - bottom + top) // 2))
-    return cutting.picture[top - margin : bottom + margin]
+    return cutting.to_read[top - margin : bottom + margin]
 
 
 def _stacked(cuttings: Sequence[Cutting]) -> tuple[Surface, list[int]]:

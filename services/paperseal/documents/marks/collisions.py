@@ -32,9 +32,14 @@ def collides(writing: Mask, printed: Mask, box: Box, text: str) -> bool:
 
 
 def _is_ruled_through(own: Any, rule: Any, text: str) -> bool:
+    """A word may stand on a rule. But one along its top makes a T of an l, and one in a space an underscore."""
     reach = np.ones((_NEAR + 1, 3), np.uint8)
     above, below = ((rule & cv2.dilate(own, reach, anchor=(1, row))).any(axis=0) for row in (_NEAR, 0))
-    strokes = np.count_nonzero(np.diff(crossing := above & below, prepend=False) & crossing)
     row = rule.sum(axis=1).argmax()
-    are_tails = strokes <= 2 * len(_TAILED.findall(text)) and own[row:].sum() < own[:row].sum()
-    return bool(strokes) and not are_tails
+    if own[row:].sum() > own[:row].sum():
+        return _strokes(below) > 1
+    return _strokes(above & below) > 2 * len(_TAILED.findall(text)) or ("_" in text and above.any())
+
+
+def _strokes(inked: Any) -> int:
+    return int(np.count_nonzero(np.diff(inked, prepend=False) & inked))

@@ -71,10 +71,23 @@ class Glyphs:
         return sum(
             self.letters[0][2] <= left < self.letters[-1][0]
             and abs(bottom - base) < 0.2 * height
-            and max(1, 0.11 * height) < min(right - left, bottom - top)
+            and max(1, 0.11 * height) < min(right - left, 2 * (bottom - top) - 1)
             and not self._ink[max(0, round(base - height)) : top - 1, left:right].any()
             for left, top, right, bottom in self._small
         )
+
+    def has_point_before(self) -> bool:
+        """Whether one dot, and no row of them, stands before its first letter. A rule may hide half of it."""
+        if not self.letters:
+            return False
+        start, top, _, base = self.letters[0]
+        height = base - top
+        dots = [
+            (right - left, lower - upper)
+            for left, upper, right, lower in self._small
+            if right <= start and abs(lower - base) < 0.2 * height
+        ]
+        return len(dots) == 1 and dots[0][1] > 1 and max(1, 0.11 * height) < dots[0][0] < 0.35 * height
 
     def has_colon(self) -> bool:
         """Whether two dots stand one over the other, clear of its letters."""

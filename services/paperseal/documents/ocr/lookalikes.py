@@ -135,7 +135,7 @@ class Lookalikes:
                 other = _with(word, place, (_AS_LETTER | _AS_DIGIT)[character])
                 if not (seen and self._shapes.is_typeset(word)):
                     return replace(word, doubt="lookalike", alternative=other.text)
-                word = other
+                word = replace(other, text=re.sub("(?<=[a-z])O(?=[a-z])", "o", other.text))
             elif character == "l" and not re.search("[a-km-z]", word.text):
                 word = _with(word, place, "I")
         return word

@@ -69,8 +69,11 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
     by_hand = _written_by_hand(phrase, seen, surface, page.face, is_prose)
     # Figures read as something either way up, so it takes a word to show that a phrase is upside down.
     may_be_upright = phrase[0].angle == 180 and not any(re.search(r"[^\W\d]{3}", word.text) for word in phrase)
-    for word in phrase:
+    for before, word in zip([None, *phrase], phrase, strict=False):
         text = core(word.text)
+        if word in seen and _lacks_its_point(word, before, page):
+            yield replace(word, doubt="marks", alternative=f".{word.text}")
+            continue
         if not is_prose and _is_overprinted(word, page):
             yield replace(word, doubt="marks")
             continue
@@ -84,6 +87,18 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
             yield replace(checked, doubt="handwriting")
         else:
             yield replace(checked, doubt="lookalike") if may_be_upright else checked
+
+
+def _lacks_its_point(word: RecognisedWord, before: RecognisedWord | None, page: Print) -> bool:
+    """Engines pass over the point of ".5", and over any that stands on a rule."""
+    if not word.text[0].isdigit() or "." in word.text[:-1] or (before and not before.text[-1].isalnum()):
+        return False
+    left, top, right, bottom = word.box
+    start = max(
+        left - 0.6 * (bottom - top),
+        before.box[2] - 2 if before else page.with_room_beside(word.box)[0] - 0.2 * (bottom - top),
+    )
+    return Glyphs(page.surface, (min(start, left), top, right, bottom), word.slant).has_point_before()
 
 
 def _is_overprinted(word: RecognisedWord, page: Print) -> bool:
