@@ -1,5 +1,7 @@
 """A copy is held against its blank: what was added is read, and the blank's words stand only where the paper agrees."""
 
+import cv2
+import numpy as np
 import pymupdf
 import pytest
 from PIL import Image
@@ -18,9 +20,24 @@ FIRST_PAGE = {place.name: VALUES[place.name] for place in PLACES if place.page =
 
 @pytest.fixture(scope="module")
 def read(readers, tmp_path_factory):
-    folder, forms = tmp_path_factory.mktemp("shelf"), []
-    desk = Desk(readers["with models"], folder)
-    for name, data in {"plan": blank_form(), "health": blank_form(title="Health Care Record")}.items():
+    blanks = {"plan": blank_form(), "health": blank_form(title="Health Care Record")}
+    return reading_with(blanks, readers, tmp_path_factory.mktemp("shelf"))
+
+
+@pytest.fixture(scope="module")
+def read_boxed(readers, tmp_path_factory):
+    blank = pymupdf.open(stream=blank_form())
+    box_the_medication(blank[0])
+    return reading_with({"plan": blank.tobytes()}, readers, tmp_path_factory.mktemp("shelf"))
+
+
+def box_the_medication(page):
+    page.draw_rect((150, 340, 540, 360), width=0.7)
+
+
+def reading_with(blanks, readers, folder):
+    desk, forms = Desk(readers["with models"], folder), []
+    for name, data in blanks.items():
         blank = prepare(desk.save(data), folder / name, desk.reader, max_pixels=10**8)
         unused = dict.fromkeys(("blank_sha256", "template_sha256"), "0" * 64)
         form = FormDefinition(name=name, pages=blank.pages, fields=blank.fields, **unused)
@@ -94,6 +111,46 @@ def test_a_value_keeps_a_sign_that_stands_apart(read, value):
 
     page = read(as_scan(first_page(write), seed=2))
     assert (values(page)["medication"], doubted(page)) == (value, [])
+
+
+def medication(read, x, y, value, **style):
+    page = read(as_scan(first_page(lambda page: page.insert_text((x, y), value, fontsize=11, **style)), seed=2))
+    return values(page)["medication"], doubted(page)
+
+
+@pytest.mark.parametrize("place", [*((508 + 3 * step, 355) for step in range(8)), (200, 344), (200, 364)])
+def test_a_value_that_runs_through_its_fields_line_is_a_doubt(read_boxed, place):
+    document = first_page(box_the_medication)
+    document[0].insert_text(place, "6731620", fontsize=11)
+    assert doubted(read_boxed(as_scan(document, seed=2))) == ["medication"]
+
+
+@pytest.mark.parametrize("value", ["534.30", "EpiPen 0.3 mg"])
+@pytest.mark.parametrize("y", [359, 359.5, 360])
+def test_a_value_that_stands_on_its_fields_line_keeps_its_point(read, y, value):
+    assert medication(read, 200, y, value)[0] == value
+
+
+@pytest.mark.parametrize("font", ["helv", "cour"])
+def test_a_value_keeps_a_leading_point(read, font):
+    assert medication(read, 200, 355, ".33", fontname=font)[0] == ".33"
+
+
+@pytest.mark.parametrize("scanned", [True, False])
+def test_writing_on_the_line_of_an_empty_field_is_a_doubt_about_it(read, scanned):
+    document = first_page(lambda page: page.insert_text((20, 355), "None", fontsize=11))
+    assert doubted(read(as_scan(document, seed=2) if scanned else document)) == ["medication"]
+
+
+def test_a_copy_is_known_although_the_first_perspective_swings_wide(read, monkeypatch):
+    find, swing = cv2.findHomography, np.array([(1, 0, 0), (0, 1, 0), (0, 1e-4, 1)])
+
+    def swinging(known, found, method, *more, **options):
+        perspective, agree = find(known, found, method, *more, **options)
+        return (perspective @ swing, agree) if method == cv2.USAC_PROSAC else (perspective, agree)
+
+    monkeypatch.setattr(cv2, "findHomography", swinging)
+    assert values(read(filled_form(seed=3))) == FIRST_PAGE
 
 
 def test_a_ring_round_a_box_is_shown_to_a_person(read):

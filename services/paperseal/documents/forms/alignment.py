@@ -1,5 +1,6 @@
 """Finds where each point of a blank lies in the picture of a copy, which may be turned, in perspective and bent."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -112,25 +113,22 @@ class Aligner:
 
     def place(self, picture: Picture, seen: Features) -> Placement | None:
         """None if the picture does not show most of this blank."""
-        placement = self._by_corners(seen)
-        for shrink in (4, 2):
-            if placement is None:
-                return None
-            placement = self._refined(placement, picture, shrink)
-        return placement
+        for rough in self._by_corners(seen):
+            if (closer := self._refined(rough, picture, 4)) and (placement := self._refined(closer, picture, 2)):
+                return placement
+        return None
 
-    def _by_corners(self, seen: Features) -> Placement | None:
+    def _by_corners(self, seen: Features) -> Iterator[Placement]:
         pairs = cv2.BFMatcher(cv2.NORM_HAMMING).match(seen.descriptors, self._features.descriptors)
         close = sorted((pair for pair in pairs if pair.distance < 64), key=lambda pair: pair.distance)
         if len(close) < _FEWEST_AGREEING:
-            return None
+            return
         known = self._features.places[[pair.trainIdx for pair in close], :2]
         found = seen.places[[pair.queryIdx for pair in close], :2]
-        perspective, agree = cv2.findHomography(known, found, cv2.USAC_PROSAC, float(seen.places[:, 2].min()) / 9)
-        if perspective is None or agree.sum() < _FEWEST_AGREEING or not _is_a_sheet(perspective, self._shape):
-            return None
-        near = np.hypot(*(_projected(found, np.linalg.inv(perspective)) - known).T) < 30
-        return _fitted(self._shape, perspective, known[near], found[near], stiffness=4)
+        for perspective, agree in _perspectives(known, found, float(seen.places[:, 2].min()) / 9):
+            if agree.sum() >= _FEWEST_AGREEING and _is_a_sheet(perspective, self._shape):
+                near = np.hypot(*(_projected(found, np.linalg.inv(perspective)) - known).T) < 30
+                yield _fitted(self._shape, perspective, known[near], found[near], stiffness=4)
 
     def _refined(self, placement: Placement, picture: Picture, shrink: int) -> Placement | None:
         rows, columns = self._shape
@@ -156,6 +154,16 @@ class Aligner:
         fitted = _fitted(self._shape, perspective, *pairs, stiffness=0.03 * shrink**2)
         misses = np.hypot(*(fitted.of(known) - found).T) / fitted.scale
         return fitted if np.count_nonzero(misses < shrink) > 0.45 * len(self._points) else None
+
+
+def _perspectives(known: Any, found: Any, tolerance: float) -> Iterator[tuple[Numbers, Any]]:
+    """Each with the pairs that agree. One that rests on a title alone can swing wide, and then a flat view is tried."""
+    perspective, agree = cv2.findHomography(known, found, cv2.USAC_PROSAC, tolerance)
+    if perspective is not None:
+        yield cast(Numbers, perspective), agree
+    flat, agree = cv2.estimateAffinePartial2D(known, found, ransacReprojThreshold=tolerance)
+    if flat is not None:
+        yield np.vstack([flat, (0, 0, 1)]), agree
 
 
 def _rule_points(half: Grey, corners: Numbers) -> Numbers:
