@@ -1,5 +1,6 @@
 """Looks at a word's single marks for what engines miss: an I for a 1, a point, an accent or a striking-out."""
 
+from collections import Counter
 from functools import cached_property
 from itertools import pairwise, permutations
 from statistics import median
@@ -88,6 +89,13 @@ class Glyphs:
             if right <= start and abs(lower - base) < 0.2 * height
         ]
         return len(dots) == 1 and dots[0][1] > 1 and max(1, 0.11 * height) < dots[0][0] < 0.35 * height
+
+    def has_tangle(self) -> bool:
+        """Whether one narrow mark has more loops than any letter, as two characters on top of each other do."""
+        outlines, family = cv2.findContours(self._ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        loops = Counter(parent for *_, parent in family[0].tolist() if parent >= 0) if outlines else {}
+        tangles = (cv2.boundingRect(outlines[parent]) for parent, count in loops.items() if count > 2)
+        return any((x, y, x + width, y + rows) in self._marks and width < 1.5 * rows for x, y, width, rows in tangles)
 
     def has_colon(self) -> bool:
         """Whether two dots stand one over the other, clear of its letters."""

@@ -10,6 +10,7 @@ from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.lookalikes import Lookalikes
 from paperseal.documents.ocr.scrutiny import Print, phrases_of, scrutinised
+from paperseal.documents.ocr.slips import with_slips_doubted
 from paperseal.documents.ocr.spelling import core, has_letters, is_plain
 
 # An engine's `review_below` is for a value that stands apart. Running prose is easier to read and may score less by the
@@ -50,7 +51,8 @@ class Doubts:
         result = []
         for phrase in phrases_of(list(self._lookalikes.settled(words))):
             is_prose = self._is_prose(phrase)
-            checked = scrutinised(phrase, self._print, is_prose=is_prose)
+            looked_at = list(scrutinised(phrase, self._print, is_prose=is_prose))
+            checked = with_slips_doubted(looked_at, self._print, is_prose=is_prose)
             # What follows a number may be its unit, which is as much a value.
             follows_number = [False, *(word.text[-1].isdigit() for word in phrase)]
             judged = (

@@ -6,16 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from statistics import median
 
-import numpy as np
-
 from paperseal.core.accents import without_accents
-from paperseal.documents.geometry import Box, union
-from paperseal.documents.marks.collisions import collides
+from paperseal.documents.geometry import union
 from paperseal.documents.marks.glyphs import Glyphs, is_crossed, is_struck
 from paperseal.documents.marks.handwriting import Face, is_by_hand, strays
 from paperseal.documents.marks.surface import Surface
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
+from paperseal.documents.ocr.neighbours import Neighbours
 from paperseal.documents.ocr.spelling import core, has_letters, is_plain, marks_above
 
 # A plain word of running prose that scores this is not worth the time of a look.
@@ -23,7 +21,6 @@ _BEYOND_QUESTION = 99.5
 # Strays to a mark, for one handwritten word among printed ones.
 _WORD_BY_HAND = 0.6
 _SURE_OF_A_POINT = 99
-_LABEL_AND_VALUE = re.compile(r"[A-Za-z][a-z]{3,}\d[\d.,/]*\d")
 
 
 class Print:
@@ -31,7 +28,7 @@ class Print:
 
     def __init__(self, words: list[RecognisedWord], surface: Surface) -> None:
         self.surface = surface
-        self._boxes = np.array([word.box for word in words]).reshape(-1, 4)
+        self.neighbours = Neighbours(words)
         self._sure = [word for word in words if word.confidence >= 95 and len(word.text) > 3 and not word.angle]
 
     @cached_property
@@ -39,22 +36,6 @@ class Print:
         sure = self._sure[:: len(self._sure) // 15 + 1]
         sample = [glyphs for word in sure if (glyphs := Glyphs(self.surface, word.box)).letters]
         return Face.of(sample) if len(sample) >= 4 else None
-
-    def with_room_beside(self, box: Box) -> Box:
-        """Out to where one more character would stand, unless another word is there."""
-        left, top, right, bottom = box
-        reach, level = (
-            bottom - top,
-            self._boxes[(self._boxes[:, 1] < (top + bottom) / 2) & (self._boxes[:, 3] > (top + bottom) / 2)],
-        )
-        before = level[level[:, 0] < left, 2].max(initial=-np.inf) + 0.3 * reach
-        after = level[level[:, 2] > right, 0].min(initial=np.inf) - 0.3 * reach
-        return min(left, max(left - 0.3 * reach, before)), top, max(right, min(right + 0.3 * reach, after)), bottom
-
-    def is_followed_closely(self, box: Box) -> bool:
-        left, top, right, bottom = box
-        starts = self._boxes[(self._boxes[:, 1] < (top + bottom) / 2) & (self._boxes[:, 3] > (top + bottom) / 2), 0]
-        return bool(((starts > left) & (starts < right + 0.5 * (bottom - top))).any())
 
     @cached_property
     def is_whole(self) -> bool:
@@ -69,19 +50,13 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
     by_hand = _written_by_hand(phrase, seen, surface, page.face, is_prose)
     # Figures read as something either way up, so it takes a word to show that a phrase is upside down.
     may_be_upright = phrase[0].angle == 180 and not any(re.search(r"[^\W\d]{3}", word.text) for word in phrase)
-    for before, word in zip([None, *phrase], phrase, strict=False):
+    for word in phrase:
         text = core(word.text)
-        if word in seen and _lacks_its_point(word, before, page):
-            yield replace(word, doubt="marks", alternative=f".{word.text}")
-            continue
-        if not is_prose and _is_overprinted(word, page):
-            yield replace(word, doubt="marks")
-            continue
         if text.lower() in COMMON_WORDS:
             yield replace(word, doubt="handwriting") if word in by_hand and len(by_hand) > 1 else word
             continue
         checked = _checked(word, seen[word], page) if word in seen else word
-        if (len(text) > 1 and _is_marred(word, surface, is_upright=word in seen)) or _runs_into_rules(word, surface):
+        if len(text) > 1 and _is_marred(word, surface, is_upright=word in seen):
             yield replace(checked, doubt="struck")
         elif word in by_hand:
             yield replace(checked, doubt="handwriting")
@@ -89,37 +64,10 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
             yield replace(checked, doubt="lookalike") if may_be_upright else checked
 
 
-def _lacks_its_point(word: RecognisedWord, before: RecognisedWord | None, page: Print) -> bool:
-    """Engines pass over the point of ".5", and over any that stands on a rule."""
-    if not word.text[0].isdigit() or "." in word.text[:-1] or (before and not before.text[-1].isalnum()):
-        return False
-    left, top, right, bottom = word.box
-    start = max(
-        left - 0.6 * (bottom - top),
-        before.box[2] - 2 if before else page.with_room_beside(word.box)[0] - 0.2 * (bottom - top),
-    )
-    return Glyphs(page.surface, (min(start, left), top, right, bottom), word.slant).has_point_before()
-
-
-def _is_overprinted(word: RecognisedWord, page: Print) -> bool:
-    """A value that begins on top of its label loses a character under it, and the engines do not hesitate."""
-    if _LABEL_AND_VALUE.fullmatch(word.text):
-        return True
-    if word.angle or not (label := re.match(r"[A-Za-z]{2,}:(?=\d|$)", word.text)):
-        return False
-    left, top, right, bottom = word.box
-    is_followed = label.end() < len(word.text) or page.is_followed_closely(word.box)
-    return is_followed and not Glyphs(page.surface, (left, top, right + 0.3 * (bottom - top), bottom)).has_colon()
-
-
 def _is_marred(word: RecognisedWord, surface: Surface, *, is_upright: bool) -> bool:
     if not word.angle % 180 and _has_separate_letters(core(word.text)) and is_struck(surface, word.box):
         return True
     return is_upright and is_crossed(surface, word.box)
-
-
-def _runs_into_rules(word: RecognisedWord, surface: Surface) -> bool:
-    return not word.angle and has_letters(word.text) and collides(surface.ink, surface.ruled, word.box, word.text)
 
 
 def _deserves_a_look(word: RecognisedWord, is_prose: bool) -> bool:
@@ -219,7 +167,7 @@ def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWor
     doubtful |= not (text.isalpha() and text.isupper()) and _lacks_a_letter(word.text, glyphs) and page.is_whole
     if re.search(r"\d", text):
         # A first or last digit that is passed over lies so near the box that it would pass for the tip of the next.
-        wider = Glyphs(page.surface, page.with_room_beside(word.box), word.slant)
+        wider = Glyphs(page.surface, page.neighbours.with_room_beside(word.box), word.slant)
         doubtful |= _lacks_a_letter(word.text, wider) and not _lacks_a_letter(word.text, glyphs)
     if re.fullmatch(r"\W?[\d.,]+[a-z%]*", text):
         doubtful |= glyphs.points() > len(re.findall("[.,]", word.text))
