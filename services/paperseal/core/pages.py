@@ -41,7 +41,7 @@ class Engine(Record):
     review_below: Confidence
 
 
-WordDoubt = Literal["weak", "handwriting", "lookalike", "marks", "struck", "unit", "box", "file_text"]
+WordDoubt = Literal["weak", "handwriting", "lookalike", "marks", "struck", "cut_off", "unit", "box", "file_text"]
 
 
 class Word(Record):

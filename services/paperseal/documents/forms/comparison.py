@@ -90,7 +90,7 @@ class Comparison:
         level = cv2.max(cv2.convertScaleAbs(spread(smooth, 5, 5), alpha=0.45), self._least)
         self.ink = cast(Mask, cv2.compare(smooth, cv2.max(level, blank.tint), cv2.CMP_GT))
         solid = cv2.subtract(below(shades.ground, 255 * _SOLID_BELOW), blank.shaded)
-        self._dim = shades.dim
+        self._solid, self._dim = cast(Mask, solid), shades.dim
         if cv2.countNonZero(solid):
             solid = cv2.resize(solid, shown.shape[::-1], interpolation=cv2.INTER_NEAREST)
             self.ink, self.depth, self._smooth = (
@@ -119,6 +119,11 @@ class Comparison:
         if (total := cv2.countNonZero(expected)) < 40:
             return None
         return cv2.countNonZero(expected & spread(self.ink[within(box)], 5, 5)) / total
+
+    def is_blotted(self, box: Box) -> bool:
+        """Whether a cover, a blot or a punched hole reaches into it."""
+        left, top, right, bottom = box
+        return bool(self._solid[within((left / 2, top / 2, right / 2, bottom / 2))].any())
 
     def _mark(self, outline: NDArray[np.int32]) -> Mark | None:
         left, top, width, height = cv2.boundingRect(outline)

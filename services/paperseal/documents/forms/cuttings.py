@@ -90,9 +90,13 @@ def cutting_of(comparison: Comparison, marks: list[Mark]) -> Cutting:
 def _on_rules(comparison: Comparison, window: Area) -> Mask:
     """What stands up from a level rule too little to be a mark: a decimal point, or the foot of a letter."""
     ink, near = comparison.ink[within(window)], comparison.blank.near[within(window)]
-    rule = opened(near, 25, 1)
-    beside = spread(near & ~rule, 5, 9)
-    return opened(ink & rule & ~beside & ~opened(ink, 25, 1), 3, 1) & spread(opened(ink, 1, 4), 1, 1)
+    return opened(ink & _level_rules(near) & ~opened(ink, 25, 1), 3, 1) & opened(ink, 1, 4)
+
+
+def _level_rules(printed: Mask) -> Mask:
+    """But for where other print meets them."""
+    rules = opened(printed, 25, 1)
+    return rules & ~spread(printed & ~rules, 9, 17)
 
 
 def _with_rule(comparison: Comparison, cutting: Cutting, gain: float) -> Grey | None:
@@ -101,7 +105,7 @@ def _with_rule(comparison: Comparison, cutting: Cutting, gain: float) -> Grey | 
     printed = comparison.blank.near[region]
     if printed.shape != cutting.picture.shape:
         return None
-    rule = opened(printed, 3 * across, 1)
+    rule = _level_rules(printed)
     if not (rule & below(cutting.picture, 150)).any():
         return None
     return cast(Grey, cv2.min(cutting.picture, 255 - cv2.convertScaleAbs(comparison.depth[region] & rule, alpha=gain)))

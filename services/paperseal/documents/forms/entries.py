@@ -23,6 +23,7 @@ from paperseal.documents.ocr.spelling import DASHES, EMPTY_BOX, TICKED_BOX
 
 # In pixels. Less ink than this in a text field is dust, and in a signature's field may be.
 _SMALLEST_CHARACTER, _SMALLEST_SIGNATURE = 10, 60
+_LEAST_STRAY_TICK = 10
 _SHORTEST_DASH, _THICKEST_DASH = 6, 6
 
 
@@ -78,8 +79,8 @@ def _doubt_misplaced(comparison: Comparison, entries: Sequence[Entry]) -> None:
     }
     # A fax breaks thin lines up all over the page.
     needed = 0.85 if median(shares.values() or [1]) > 0.97 else 0.4
-    for entry, share in shares.items():
-        entry.doubtful |= share < needed
+    for entry in entries:
+        entry.doubtful |= shares.get(entry, 1) < needed or (not entry.is_box and comparison.is_blotted(entry.box))
 
 
 def _tick(comparison: Comparison, entry: Entry) -> RecognisedWord:
@@ -92,6 +93,9 @@ def _tick(comparison: Comparison, entry: Entry) -> RecognisedWord:
         is_sprawling = ink[2] - ink[0] > max(3 * side, 1.5 * (right - left)) or ink[3] - ink[1] > 3 * side
         is_beside = max(cropped(inside).shape) < 0.25 * side
         unclear = not ticked or is_sprawling or is_beside or _is_scribbled(comparison, entry, inside)
+    else:
+        # A cross that has slipped onto the box's edge is in pieces, each too slight to be given to anything.
+        unclear = cv2.countNonZero(comparison.added[within(grown(entry.box, 9, 9))]) > _LEAST_STRAY_TICK
     text, other = (TICKED_BOX, EMPTY_BOX) if ticked else (EMPTY_BOX, TICKED_BOX)
     word = RecognisedWord(text, entry.box, 100, 0)
     return replace(word, confidence=50, doubt="box", alternative=other) if unclear or entry.doubtful else word

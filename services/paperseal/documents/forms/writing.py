@@ -8,8 +8,9 @@ import numpy as np
 
 from paperseal.core.pages import WordDoubt
 from paperseal.documents.forms.cuttings import Cutting
-from paperseal.documents.marks.glyphs import Glyphs, is_struck
+from paperseal.documents.marks.glyphs import Glyphs
 from paperseal.documents.marks.handwriting import strays
+from paperseal.documents.marks.strikes import is_struck
 from paperseal.documents.marks.surface import Surface, surface_of, within
 from paperseal.documents.ocr.doubt import Doubts
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser

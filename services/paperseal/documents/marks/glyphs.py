@@ -1,4 +1,4 @@
-"""Looks at a word's single marks for what engines miss: an I for a 1, a point, an accent or a striking-out."""
+"""Looks at a word's single marks for what engines miss: an I for a 1, a point, an accent or an exponent."""
 
 from collections import Counter
 from functools import cached_property
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from paperseal.documents.geometry import Box
-from paperseal.documents.marks.surface import Area, Surface, block, grown, within
+from paperseal.documents.marks.surface import Area, Surface, grown, within
 from paperseal.documents.sheet import Grey
 
 # A 1 has a flag to the left of its stem. An I is a "bar", or has "serifs" to both sides.
@@ -90,12 +90,28 @@ class Glyphs:
         ]
         return len(dots) == 1 and dots[0][1] > 1 and max(1, 0.11 * height) < dots[0][0] < 0.35 * height
 
+    def raised(self) -> list[Area]:
+        """The marks of a small figure's size that stand well above the line, as in an exponent or a fraction."""
+        tallest = max((bottom - top for _, top, _, bottom in self.letters), default=0)
+        base = min((bottom for _, top, _, bottom in self.letters if bottom - top > 0.8 * tallest), default=0)
+        return [
+            (left, top, right, bottom)
+            for left, top, right, bottom in self._marks
+            if 0.42 * tallest < bottom - top < 0.8 * tallest and bottom < base - 0.25 * tallest
+        ]
+
+    def loops(self) -> list[tuple[Area, int]]:
+        """Each mark that has any, with how many."""
+        outlines, family = cv2.findContours(self._ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        counts = Counter(parent for *_, parent in family[0].tolist() if parent >= 0) if outlines else {}
+        bounds = ((cv2.boundingRect(outlines[parent]), count) for parent, count in counts.items())
+        return [(mark, count) for (x, y, w, h), count in bounds if (mark := (x, y, x + w, y + h)) in self._marks]
+
     def has_tangle(self) -> bool:
         """Whether one narrow mark has more loops than any letter, as two characters on top of each other do."""
-        outlines, family = cv2.findContours(self._ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-        loops = Counter(parent for *_, parent in family[0].tolist() if parent >= 0) if outlines else {}
-        tangles = (cv2.boundingRect(outlines[parent]) for parent, count in loops.items() if count > 2)
-        return any((x, y, x + width, y + rows) in self._marks and width < 1.5 * rows for x, y, width, rows in tangles)
+        return any(
+            count > 2 and right - left < 1.5 * (bottom - top) for (left, top, right, bottom), count in self.loops()
+        )
 
     def has_colon(self) -> bool:
         """Whether two dots stand one over the other, clear of its letters."""
@@ -180,24 +196,3 @@ def _is_over(mark: Area, letter: Area) -> bool:
     return (
         is_sizeable and letter[0] <= (mark[0] + mark[2]) / 2 <= letter[2] and 0 <= letter[1] - mark[3] < 0.35 * height
     )
-
-
-def is_crossed(surface: Surface, box: Box) -> bool:
-    """Whether an upright rule, or a scanner's streak, runs down through a word's letters."""
-    inside = surface.ruled[within(grown(box, -0.15 * (box[3] - box[1]), 0))]
-    return bool(inside.any() and (inside.mean(axis=0) > 0.9 * 255).any())
-
-
-def is_struck(surface: Surface, box: Box) -> bool:
-    """Whether one unbroken stroke runs through the middle of a word, from end to end."""
-    height = box[3] - box[1]
-    region = within(grown(box, -0.1 * height, -0.27 * height))
-    band = surface.ink[region]
-    if band.shape[1] < height or not band.any(axis=0).all():
-        return False
-    # Blurred or heavy letters touch too, but only faintly, and a path through them must wander up and down.
-    if band.shape[1] < 4 * height:
-        depth = surface.depth[region]
-        band = (depth > 0.55 * depth.max()).astype(np.uint8)
-    level = cv2.morphologyEx(band, cv2.MORPH_OPEN, block(max(0.8 * height, min(1.5 * height, band.shape[1] - 2)), 1))
-    return bool(level.any(axis=0).mean() > 0.95)

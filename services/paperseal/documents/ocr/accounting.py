@@ -9,6 +9,7 @@ import numpy as np
 
 from paperseal.core.pages import WHOLE_PAGE
 from paperseal.documents.geometry import Box, area, overlap
+from paperseal.documents.marks.holes import holes_in_writing
 from paperseal.documents.marks.leftovers import Leftover, gathered, is_dash, kind_of, uncovered
 from paperseal.documents.marks.pictures import lettering_in
 from paperseal.documents.marks.surface import Mask, Surface, grown, within
@@ -84,6 +85,7 @@ def accounted(
     found, regions = look.read(_still_unread(writing, kept, surface), first_line + len(ticks))
     in_pictures = lettering_in(pictures, surface, rest)
     regions += [box for box in in_pictures if sum(overlap(box, word.box) for word in kept) < 0.5 * area(box)]
+    regions += [] if setting.pasted else holes_in_writing(surface)
     return kept + [_doubted_if_attached(word, kept) for word in found], regions
 
 

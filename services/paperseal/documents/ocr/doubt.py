@@ -21,7 +21,7 @@ _POOR_PAGE = 0.15
 # What is enough for a common word, which is no value.
 _COMMON_FROM = 30
 # Signs as large as a letter, which no stroke of handwriting is likely to be taken for.
-_SIGNS, SIGN_FROM = "()[]§¶&%$€£#@*+=?©®°•○●■☐☒", 60
+_SIGNS, SIGN_FROM = "()[]§¶&%$€£#@*+=?©®°•○●■☐☒↑↓", 60
 _DATES_WITH_ONE_SLASH = r"([0-3]?\d)/([0-3]?\d)1?((?:19|20)\d\d)", r"([0-3]\d)1?([0-3]\d)/((?:19|20)\d\d)"
 
 
@@ -56,7 +56,7 @@ class Doubts:
             # What follows a number may be its unit, which is as much a value.
             follows_number = [False, *(word.text[-1].isdigit() for word in phrase)]
             judged = (
-                self._judged(_as_a_date(_as_a_unit(word) if unit else word), is_prose and not unit)
+                self._judged(_as_a_number(_as_a_date(_as_a_unit(word) if unit else word)), is_prose and not unit)
                 for word, unit in zip(checked, follows_number, strict=False)
             )
             result += _with_scraps_doubted(list(judged))
@@ -101,6 +101,15 @@ def _as_a_date(word: RecognisedWord) -> RecognisedWord:
     for pattern in _DATES_WITH_ONE_SLASH:
         if parts := re.fullmatch(pattern, text := core(word.text)):
             return replace(word, doubt="marks", alternative=word.text.replace(text, "/".join(parts.groups())))
+    return word
+
+
+def _as_a_number(word: RecognisedWord) -> RecognisedWord:
+    """A mixed number loses its space, and a speck or the foot of a wall passes for a leading point."""
+    if mixed := re.fullmatch(r"([1-9])(1/[2-4]|3/4)", word.text):
+        return replace(word, doubt="marks", alternative=" ".join(mixed.groups()))
+    if re.fullmatch(r"[.,]\d+[.,]\d+", word.text):
+        return replace(word, doubt="marks", alternative=word.text[1:])
     return word
 
 

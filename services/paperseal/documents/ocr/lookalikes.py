@@ -182,7 +182,7 @@ def _spelled(word: RecognisedWord) -> RecognisedWord:
     text = re.sub(r"(?<![^\W_])0(?=[a-z]{2})", "O", word.text)
     text = re.sub(r"(?<![^\W_])1(?=[fnt]\b)", "I", text)
     text = re.sub(r"(?<=[a-z])(0|11?)(?=[a-z])", lambda digits: digits[0].replace("0", "o").replace("1", "l"), text)
-    text = re.sub(r"(?<=[a-z]{2})I(?=[a-z]|\W*$)", "l", text)
+    text = re.sub(r"(?<=[a-z]{2})I(?=[a-z]|\W*$)|(?<=^[md])I$", "l", text)
     text = re.sub(r"(?<=[A-Z]{2})l(?![a-z])|(?<![a-z])l(?=[A-Z]{2})", "I", text)
     if word.exact < _HESITANT:
         text = re.sub(r"(?<=[a-z]{2})II(?=[a-z]|\W*$)", "ll", text)

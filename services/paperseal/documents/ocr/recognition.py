@@ -24,6 +24,7 @@ from paperseal.documents.ocr.lighting import shrunk
 from paperseal.documents.ocr.orientation import best_turn, is_writing
 from paperseal.documents.ocr.ornaments import Setting
 from paperseal.documents.ocr.second_reading import in_english
+from paperseal.documents.ocr.spelling import has_letters
 from paperseal.documents.ocr.tables import columns_of
 from paperseal.documents.ocr.view import View, mapped, view
 from paperseal.documents.reading.reading_order import in_reading_order
@@ -112,9 +113,11 @@ def _read(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn, typed: Seque
     words, unread = accounted(look.doubts.marked(parts), look, setting)
     entered, unread_combs = entry_words(entries, max((word.line for word in words), default=0) + 1, engine, recipe)
     words = in_reading_order(words + entered)
+    placed = [_on_page(word, column, seen) for word, column in zip(words, columns_of(words, surface), strict=True)]
+    aspect = surface.image.shape[1] / surface.image.shape[0]
     return Recognition(
         turn,
-        [_on_page(word, column, seen) for word, column in zip(words, columns_of(words, surface), strict=True)],
+        placed if pasted else [_doubted_at_the_edge(word, aspect) for word in placed],
         [box for box in map(seen.on_page, unread + unread_combs) if box[0] < box[2] and box[1] < box[3]],
         mean_confidence(words),
         described if words or unread or not pasted else None,
@@ -141,6 +144,17 @@ def _setting(ink: Ink, seen: View, typed: Sequence[Word], pasted: bool) -> Setti
         tones=cast(Grey, cv2.warpAffine(small, to_view, size, borderMode=cv2.BORDER_REPLICATE)),
         sheet=ink.source.sheet and mapped(ink.source.sheet, seen.forward),
     )
+
+
+def _doubted_at_the_edge(word: Word, aspect: float) -> Word:
+    """The scan may have cut off some of its characters, or a part of each."""
+    left, top, right, bottom = word.box
+    across, down = min(left, 1 - right) * aspect, min(top, 1 - bottom)
+    along, beside, height = (
+        (down, across, (right - left) * aspect) if word.angle % 180 else (across, down, bottom - top)
+    )
+    is_cut = along < 0.5 * height or beside <= 0
+    return word.doubted("cut_off") if is_cut and not word.doubtful and has_letters(word.text) else word
 
 
 def _on_page(word: RecognisedWord, column: int | None, seen: View) -> Word:

@@ -8,12 +8,14 @@ from statistics import median
 
 from paperseal.core.accents import without_accents
 from paperseal.documents.geometry import union
-from paperseal.documents.marks.glyphs import Glyphs, is_crossed, is_struck
+from paperseal.documents.marks.glyphs import Glyphs
 from paperseal.documents.marks.handwriting import Face, is_by_hand, strays
+from paperseal.documents.marks.strikes import is_crossed, is_struck
 from paperseal.documents.marks.surface import Surface
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.neighbours import Neighbours
+from paperseal.documents.ocr.small_figures import with_small_figures_checked
 from paperseal.documents.ocr.spelling import core, has_letters, is_plain, marks_above
 
 # A plain word of running prose that scores this is not worth the time of a look.
@@ -52,7 +54,7 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
     may_be_upright = phrase[0].angle == 180 and not any(re.search(r"[^\W\d]{3}", word.text) for word in phrase)
     for word in phrase:
         text = core(word.text)
-        if text.lower() in COMMON_WORDS:
+        if text.lower() in COMMON_WORDS and not _is_marred(word, surface, is_upright=False):
             yield replace(word, doubt="handwriting") if word in by_hand and len(by_hand) > 1 else word
             continue
         checked = _checked(word, seen[word], page) if word in seen else word
@@ -65,7 +67,7 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
 
 
 def _is_marred(word: RecognisedWord, surface: Surface, *, is_upright: bool) -> bool:
-    if not word.angle % 180 and _has_separate_letters(core(word.text)) and is_struck(surface, word.box):
+    if not word.angle % 180 and _has_separate_letters(text := core(word.text)) and is_struck(surface, word.box, text):
         return True
     return is_upright and is_crossed(surface, word.box)
 
@@ -159,6 +161,8 @@ def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWor
     text = core(word.text)
     if word.text in ("O", "o") and glyphs.fragments > 1:  # A ring with a mark in it.
         return replace(word, doubt="box", alternative="●")
+    if (checked := with_small_figures_checked(word, glyphs)) is not word:
+        return checked
     if _starts_with_a_capital(text, glyphs):
         word = replace(word, text=word.text.replace(text[0], text[0].upper(), 1))
     # Print in separate dots, or broken up, is misread with confidence.

@@ -21,6 +21,7 @@ export const DOUBTS = {
   lookalike: "It has a character that could be a letter or a digit.",
   marks: "The page shows a letter, point or accent that the reading lacks.",
   struck: "A line runs through it.",
+  cut_off: "The edge of the scan may have cut part of it off.",
   unit: "It may be a misread unit.",
   box: "The box holds no plain tick.",
   file_text: "The file's own text differs from what the page shows.",
