@@ -153,6 +153,21 @@ def test_a_copy_is_known_although_the_first_perspective_swings_wide(read, monkey
     assert values(read(filled_form(seed=3))) == FIRST_PAGE
 
 
+def test_a_small_tick_on_the_corner_of_its_box_is_shown_to_a_person(read):
+    page = read(
+        as_scan(first_page(lambda page: page.insert_text((238, 303), "3", fontname="zadb", fontsize=9)), seed=2)
+    )
+    assert doubted(page) == ["quiet_room"]
+
+
+def test_a_hole_that_is_punched_into_a_value_is_a_doubt(read):
+    def change(page):
+        page.insert_text((200, 355), "8.3 mg", fontsize=11)
+        page.draw_circle((198, 351), 8.5, fill=0, color=None)
+
+    assert "medication" in doubted(read(as_scan(first_page(change), seed=2)))
+
+
 def test_a_ring_round_a_box_is_shown_to_a_person(read):
     page = read(as_scan(first_page(lambda page: page.draw_circle((246, 306), 11.5, width=1)), seed=2))
     assert doubted(page) == ["quiet_room"]

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from paperseal.documents.geometry import Box
-from paperseal.documents.marks.surface import Mask, block, grown, within
+from paperseal.documents.marks.surface import Mask, Surface, block, grown, within
 
 # In pixels: ink so near to print touches it.
 _NEAR = 2
+_STAMP_GLYPHS = 2.2
 # What may cross the line on which a word stands, with up to two strokes.
 _TAILED = re.compile(r"[fgjpqyJQ,;/\\()\[\]$@]|[^\x00-\x7f]")
 
@@ -29,6 +30,18 @@ def collides(writing: Mask, printed: Mask, box: Box, text: str) -> bool:
         return True
     under = within((box[0] - around[0] - 1, 0, box[2] - around[0] + 1, len(own)))
     return _is_ruled_through(own[under], level[under], text)
+
+
+def covers_darker_writing(surface: Surface, box: Box) -> bool:
+    """Whether a large word, such as a stamp's, has finer and darker strokes among its own."""
+    if box[3] - box[1] < _STAMP_GLYPHS * surface.glyph:
+        return False
+    region = within(box)
+    is_stroke = cv2.subtract(
+        cv2.erode(surface.ink[region], block(3, 3)), cv2.dilate(surface.ruled[region], block(7, 7))
+    )
+    depths = surface.depth[region][is_stroke > 0]
+    return bool(depths.size and np.count_nonzero(depths > 1.25 * np.median(depths) + 10) > 2 * surface.glyph)
 
 
 def _is_ruled_through(own: Any, rule: Any, text: str) -> bool:

@@ -12,6 +12,8 @@ from paperseal.documents.marks.surface import Area
 
 # Characters that in type too go below the line, and that reach neither height.
 _DESCENDING, _ODD_HEIGHT = "gjpqyçşQJдзруфцщДЦЩβγζημξρςφχψ()[]{}/\\$§@,;", "tбф()[]{}/\\$§@&%!"  # noqa: RUF001
+# And those that do both.
+_AFLOAT = "+<>≤≥±×÷~=°*'\"⁰¹²³⁴⁵⁶⁷⁸⁹¼½¾↑↓"  # noqa: RUF001
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def strays(letters: Sequence[Area], text: str) -> float:
         top, bottom = ([round(y - slope * x) for x, y in zip(left, side, strict=True)] for side in (top, bottom))
     tolerance = max(1, 0.05 * median(low - high for high, low in zip(top, bottom, strict=True)))
     heights = 2 if any(map(str.islower, text)) else 1
-    below, odd = (sum(character in signs for character in text) for signs in (_DESCENDING, _ODD_HEIGHT))
+    below, odd = (sum(character in signs + _AFLOAT for character in text) for signs in (_DESCENDING, _ODD_HEIGHT))
     # The first of a word in small capitals is taller.
     odd += text.isupper()
 

@@ -24,7 +24,7 @@ def is_struck(surface: Surface, box: Box, text: str = "") -> bool:
 def _stretches(box: Box, text: str) -> list[Box]:
     left, top, right, bottom = box
     height = bottom - top
-    if len(text) <= 4 and any(map(str.isalpha, text)):
+    if len(text) == 1 or (len(text) <= 4 and any(map(str.isalpha, text))):
         # Some path leads through any few letters that touch, so here a stroke must reach beyond them.
         return [(left - 0.4 * height, top, right, bottom), (left, top, right + 0.4 * height, bottom)]
     # The stroke's ends may have been read as dashes.

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from paperseal.core.pages import WHOLE_PAGE
-from paperseal.documents.geometry import Box, area, overlap
+from paperseal.documents.geometry import Box, area, holds_middle, overlap
 from paperseal.documents.marks.holes import holes_in_writing
 from paperseal.documents.marks.leftovers import Leftover, gathered, is_dash, kind_of, uncovered
 from paperseal.documents.marks.pictures import lettering_in
@@ -24,6 +24,7 @@ from paperseal.documents.ocr.ornaments import (
     is_punctuation,
     labels_of,
     pictures_in,
+    under_stamps,
 )
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX, core, has_letters
 
@@ -49,6 +50,7 @@ def accounted(
     writing: list[Leftover] = []
     ticks: list[RecognisedWord] = []
     ornaments: list[Box] = []
+    dashes: list[Box] = []
     for ink in gathered(cast(Mask, cv2.subtract(rest, pictures)), surface.glyph):
         kind, read = kind_of(ink, surface), lying_on(weak, ink.box)
         if kind != "nothing" and is_punctuation(ink, sure):
@@ -60,8 +62,11 @@ def accounted(
             ornaments.append(ink.box)
         elif kind != "nothing":
             writing.append(ink)
-        elif not setting.pasted and is_dash(ink, surface) and _stands_alone_in_a_line(ink.box, words):
-            ticks.append(RecognisedWord("-" * len(ink.marks), grown(ink.box, 0, 0.4 * surface.glyph), 100, 0))
+        elif not setting.pasted and is_dash(ink, surface):
+            if _stands_alone_in_a_line(ink.box, words):
+                ticks.append(RecognisedWord("-" * len(ink.marks), grown(ink.box, 0, 0.4 * surface.glyph), 100, 0))
+            else:
+                dashes.append(ink.box)
     # A pen is lifted within a signature too.
     rest_of = [ink for ink in writing if continues_one_of(ornaments, ink, lying_on(weak, ink.box), surface.glyph)]
     ornaments += [ink.box for ink in rest_of]
@@ -78,14 +83,15 @@ def accounted(
             word, writing, ornaments + [tick.box for tick in ticks], pictures, in_text=text_lines[word.line] >= 2
         )
     ]
+    stamped = under_stamps(set(words).difference(kept), kept, pictures, surface.glyph)
     first_line = max((word.line for word in words), default=0) + 1
     kept += [replace(tick, line=first_line + line) for line, tick in enumerate(ticks)]
 
-    kept = look.reconsidered(kept, writing)
+    kept = _with_lost_minuses(look.reconsidered(kept, writing), dashes)
     found, regions = look.read(_still_unread(writing, kept, surface), first_line + len(ticks))
     in_pictures = lettering_in(pictures, surface, rest)
     regions += [box for box in in_pictures if sum(overlap(box, word.box) for word in kept) < 0.5 * area(box)]
-    regions += [] if setting.pasted else holes_in_writing(surface)
+    regions += [] if setting.pasted else [*stamped, *holes_in_writing(surface)]
     return kept + [_doubted_if_attached(word, kept) for word in found], regions
 
 
@@ -95,6 +101,21 @@ def _stands_alone_in_a_line(box: Box, words: list[RecognisedWord]) -> bool:
     level = [w for w in words if not w.angle and abs(middle - (w.box[1] + w.box[3]) / 2) < 0.25 * (w.box[3] - w.box[1])]
     is_near = any(overlap(grown(word.box, word.box[3] - word.box[1], 0), box) for word in level)
     return not is_near and any(is_sure(word) and word.box[2] < box[0] for word in level)
+
+
+def _with_lost_minuses(words: list[RecognisedWord], dashes: list[Box]) -> list[RecognisedWord]:
+    """A dash that stands a space before a number is often left out of its line."""
+    unread = [box for box in dashes if not any(overlap(box, word.box) for word in words)]
+
+    def lacks_one(word: RecognisedWord) -> bool:
+        left, top, _, bottom = word.box
+        before = left - 1.2 * (bottom - top), top + 0.25 * (bottom - top), left, bottom - 0.25 * (bottom - top)
+        return word.text[0].isdigit() and not word.angle and any(holds_middle(before, box) for box in unread)
+
+    return [
+        replace(word, doubt="marks", alternative=f"-{word.text}") if unread and lacks_one(word) else word
+        for word in words
+    ]
 
 
 def _doubted_if_attached(word: RecognisedWord, others: list[RecognisedWord]) -> RecognisedWord:

@@ -1,16 +1,16 @@
 """Which ink is no reason for review, given where it stands and what was read in it: pictures, logos and signatures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from paperseal.documents.geometry import Box, overlap, union
+from paperseal.documents.geometry import Box, holds_middle, overlap, union
 from paperseal.documents.marks.leftovers import Leftover
 from paperseal.documents.marks.pictures import find_artwork, find_pictures
 from paperseal.documents.marks.signatures import Label, is_emblem, is_flourish, is_signature
-from paperseal.documents.marks.surface import Mask, Surface, grown, within
+from paperseal.documents.marks.surface import Mask, Surface, grown, pieces, within
 from paperseal.documents.ocr.closer_look import WORTH_OFFERING
 from paperseal.documents.ocr.doubt import is_sure
 from paperseal.documents.ocr.engine import RecognisedWord, mean_confidence
@@ -19,6 +19,9 @@ from paperseal.documents.sheet import Grey
 
 # A scrawl often reads as one weak word, so a note of one word has to read this well.
 _CLEAR_ALONE = 95
+_SOME_READING = 30
+# In glyph heights.
+_HIGHEST_STAMP = 9
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,18 @@ def is_logotype(word: RecognisedWord, pictures: Mask, glyph: float) -> bool:
         and len(word.text) <= 5
         and bool(pictures[within(word.box)].all())
     )
+
+
+def under_stamps(
+    dropped: Iterable[RecognisedWord], kept: list[RecognisedWord], pictures: Mask, glyph: float
+) -> list[Box]:
+    """A stamp on a value is as dense as a logo, and reads as badly. But a logo is in a letter's head or foot."""
+    readings = [w for w in dropped if w.confidence >= _SOME_READING and sum(map(str.isalnum, w.text)) >= 2]
+    if not (readings := [w for w in readings if 0.2 * len(pictures) < w.box[3] and w.box[1] < 0.88 * len(pictures)]):
+        return []
+    stamps = [box for box in pieces(pictures) if box[3] - box[1] < _HIGHEST_STAMP * glyph]
+    large = [word.box for word in kept if word.box[3] - word.box[1] > 2.5 * glyph]
+    return sorted(word.box for word in readings if any(holds_middle(box, word.box) for box in (*stamps, *large)))
 
 
 def continues_one_of(ornaments: list[Box], ink: Leftover, read: list[RecognisedWord], glyph: float) -> bool:

@@ -17,6 +17,7 @@ from paperseal.documents.ocr.accounting import accounted
 from paperseal.documents.ocr.alphabets import alphabet_of
 from paperseal.documents.ocr.closer_look import CloserLook
 from paperseal.documents.ocr.doubt import Doubts
+from paperseal.documents.ocr.edges import with_cut_words_doubted
 from paperseal.documents.ocr.engine import Recipe, RecognisedWord, Recogniser, mean_confidence
 from paperseal.documents.ocr.entries import entry_words, without_rules
 from paperseal.documents.ocr.ink import Ink
@@ -24,7 +25,6 @@ from paperseal.documents.ocr.lighting import shrunk
 from paperseal.documents.ocr.orientation import best_turn, is_writing
 from paperseal.documents.ocr.ornaments import Setting
 from paperseal.documents.ocr.second_reading import in_english
-from paperseal.documents.ocr.spelling import has_letters
 from paperseal.documents.ocr.tables import columns_of
 from paperseal.documents.ocr.view import View, mapped, view
 from paperseal.documents.reading.reading_order import in_reading_order
@@ -117,7 +117,7 @@ def _read(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn, typed: Seque
     aspect = surface.image.shape[1] / surface.image.shape[0]
     return Recognition(
         turn,
-        placed if pasted else [_doubted_at_the_edge(word, aspect) for word in placed],
+        placed if pasted else with_cut_words_doubted(placed, aspect),
         [box for box in map(seen.on_page, unread + unread_combs) if box[0] < box[2] and box[1] < box[3]],
         mean_confidence(words),
         described if words or unread or not pasted else None,
@@ -144,17 +144,6 @@ def _setting(ink: Ink, seen: View, typed: Sequence[Word], pasted: bool) -> Setti
         tones=cast(Grey, cv2.warpAffine(small, to_view, size, borderMode=cv2.BORDER_REPLICATE)),
         sheet=ink.source.sheet and mapped(ink.source.sheet, seen.forward),
     )
-
-
-def _doubted_at_the_edge(word: Word, aspect: float) -> Word:
-    """The scan may have cut off some of its characters, or a part of each."""
-    left, top, right, bottom = word.box
-    across, down = min(left, 1 - right) * aspect, min(top, 1 - bottom)
-    along, beside, height = (
-        (down, across, (right - left) * aspect) if word.angle % 180 else (across, down, bottom - top)
-    )
-    is_cut = along < 0.5 * height or beside <= 0
-    return word.doubted("cut_off") if is_cut and not word.doubtful and has_letters(word.text) else word
 
 
 def _on_page(word: RecognisedWord, column: int | None, seen: View) -> Word:

@@ -58,7 +58,7 @@ def scrutinised(phrase: list[RecognisedWord], page: Print, *, is_prose: bool) ->
             yield replace(word, doubt="handwriting") if word in by_hand and len(by_hand) > 1 else word
             continue
         checked = _checked(word, seen[word], page) if word in seen else word
-        if len(text) > 1 and _is_marred(word, surface, is_upright=word in seen):
+        if (len(text) > 1 or text.isdigit()) and _is_marred(word, surface, is_upright=word in seen):
             yield replace(checked, doubt="struck")
         elif word in by_hand:
             yield replace(checked, doubt="handwriting")
@@ -74,7 +74,7 @@ def _is_marred(word: RecognisedWord, surface: Surface, *, is_upright: bool) -> b
 
 def _deserves_a_look(word: RecognisedWord, is_prose: bool) -> bool:
     is_certain = is_prose and word.confidence >= _BEYOND_QUESTION and is_plain(word.text)
-    return not word.angle and _has_separate_letters(word.text) and not is_certain
+    return not word.angle and (_has_separate_letters(word.text) or word.text == "%") and not is_certain
 
 
 def _has_separate_letters(text: str) -> bool:

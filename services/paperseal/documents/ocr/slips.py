@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from paperseal.documents.marks.collisions import collides
+from paperseal.documents.marks.collisions import collides, covers_darker_writing
 from paperseal.documents.marks.glyphs import Glyphs
 from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
@@ -20,6 +20,8 @@ def with_slips_doubted(phrase: list[RecognisedWord], page: Print, *, is_prose: b
     for before, word in zip([None, *phrase], phrase, strict=False):
         if word.doubtful or word.angle or not has_letters(word.text):
             yield word
+        elif word.text.isupper() and covers_darker_writing(surface, word.box):
+            yield replace(word, doubt="marks")
         elif _lacks_its_point(word, before, page):
             yield replace(word, doubt="marks", alternative=f".{word.text}")
         elif not is_prose and _is_overprinted(word, page):

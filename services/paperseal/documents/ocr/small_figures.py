@@ -1,4 +1,4 @@
-"""Doubts the numbers whose exponent or fraction may have been read as ordinary figures."""
+"""Doubts the numbers whose exponent, fraction or mark for feet may have been read as ordinary figures."""
 
 import re
 from dataclasses import replace
@@ -6,9 +6,11 @@ from dataclasses import replace
 from paperseal.documents.marks.glyphs import Glyphs
 from paperseal.documents.ocr.engine import RecognisedWord
 
-_AS_EXPONENT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_POWER_OF_TEN = re.compile(r"((?:.*[x×X*])?10-?)(\d\d?)(\D*)")  # noqa: RUF001
-_QUARTERS_IN_PIECES = re.compile(r"\d{0,2}([13]?/4?|\d[13]4)")
+_AS_EXPONENT = str.maketrans("0123456789°", "⁰¹²³⁴⁵⁶⁷⁸⁹⁹")
+_POWER_OF_TEN = re.compile(r"((?:.*[x×X*])?10-?)([1-9]\d?|°)(\D*)")  # noqa: RUF001
+_TIMES_A_POWER = re.compile("×10-?[1-9°]")  # noqa: RUF001
+_QUARTERS_IN_PIECES = re.compile(r"\d{0,2}([13]?/[4%]?|[13]?4)")
+_FEET_AND_INCHES = re.compile(r'([3-7])(1?\d")')
 _LOOPS = {"0": 1, "4": 1, "6": 1, "8": 2, "9": 1}
 # In pixels. In smaller print the loops of such signs fill in.
 _LEAST_HEIGHT = 12
@@ -19,10 +21,20 @@ def with_small_figures_checked(word: RecognisedWord, glyphs: Glyphs) -> Recognis
         return word
     if _is_another_fraction(word.text, glyphs):
         return replace(word, doubt="marks")
-    if (power := _POWER_OF_TEN.fullmatch(word.text)) and len(glyphs.raised()) == len(power[2]):
+    power = _POWER_OF_TEN.fullmatch(word.text)
+    is_raised = power and power[2] != "°" and len(glyphs.raised()) == len(power[2])
+    if power and (is_raised or _TIMES_A_POWER.search(word.text)):
         text = power[1] + power[2].translate(_AS_EXPONENT) + power[3]
         return replace(word, text=text, doubt="marks", alternative=word.text)
-    return replace(word, doubt="marks") if _QUARTERS_IN_PIECES.fullmatch(word.text) and glyphs.raised() else word
+    if (height := _FEET_AND_INCHES.fullmatch(word.text)) and glyphs.fragments > len(word.text) + 1:
+        return replace(word, doubt="marks", alternative="'".join(height.groups()))
+    return replace(word, doubt="marks") if _is_quarters_in_pieces(word.text, glyphs) else word
+
+
+def _is_quarters_in_pieces(text: str, glyphs: Glyphs) -> bool:
+    # An old-style 1 stands higher than its 4 too, but has no slash beside it.
+    is_old_style = text.endswith("14") and glyphs.fragments == len(text)
+    return bool(_QUARTERS_IN_PIECES.fullmatch(text) and glyphs.raised()) and not is_old_style
 
 
 def _is_another_fraction(text: str, glyphs: Glyphs) -> bool:
