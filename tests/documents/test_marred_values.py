@@ -1,5 +1,7 @@
 """A value that is struck, cut, punched, stamped or set in small figures is read rightly or shown to a person."""
 
+from itertools import product
+
 import pymupdf
 import pytest
 
@@ -68,3 +70,45 @@ def test_an_arrow_is_no_figure(desk_with_models, arrow):
 def test_an_ordinary_value_stops_no_job(desk_with_models, value):
     page = read(desk_with_models, with_value(value).scan())
     assert (added(page), doubts(page)) == (f"Ferritin {value}", [])
+
+
+@pytest.mark.parametrize("colour", [0, 0.65])
+def test_a_ring_round_an_answer_is_shown_to_a_person(desk_with_models, colour):
+    paper = Paper().write(40, 170, "Can ride:").write(200, 170, "Yes").write(280, 170, "No")
+    paper.page.draw_oval((194, 157, 227, 175), width=0.8, color=colour)
+    assert is_shown(read(desk_with_models, paper.scan()), 210, 166)
+
+
+def test_a_box_that_is_inked_in_with_red_is_shown_to_a_person(desk_with_models):
+    paper = Paper().box(200, 170, "Yes", side=11).box(280, 170, "No", side=11)
+    paper.page.draw_rect((280, 159, 291, 170), fill=(0.7, 0.1, 0.1), color=(0.7, 0.1, 0.1))
+    assert is_shown(read(desk_with_models, paper.colour_scan()), 285, 165)
+
+
+@pytest.mark.parametrize("font", ["helv", "tiro"])
+def test_leader_dots_change_no_amount(desk_with_models, font):
+    paper, face, lines = (
+        Paper(),
+        pymupdf.Font(font),
+        {"School meals": "$87.18", "Dress code": "26", "Grading": "$13.80"},
+    )
+    for row, (label, amount) in enumerate(lines.items()):
+        y, start, end = 170 + 20 * row, 43 + face.text_length(label, 12), 360 - face.text_length(amount, 12)
+        dots = "." * int((end - 3 - start) / face.text_length(".", 12))
+        paper.write(40, y, label, fontname=font).write(start, y, dots, fontname=font).write(
+            end, y, amount, fontname=font
+        )
+    page = read(desk_with_models, paper.scan())
+    assert (added(page), doubts(page)) == (" ".join(map(" ".join, lines.items())), [])
+
+
+@pytest.mark.parametrize(
+    ("value", "font"),
+    [
+        *product(["INC0024224", "RIVERSIDE SD", "B-"], ["helv", "tiro", "cour"]),
+        *product(["Algebra I"], ["helv", "tiro"]),
+    ],
+)
+def test_capitals_stay_capitals(desk_with_models, font, value):
+    page = read(desk_with_models, with_value(value, fontname=font).scan())
+    assert added(page) == f"Ferritin {value}" or is_shown(page, 215, 166), added(page)

@@ -168,6 +168,22 @@ def test_a_hole_that_is_punched_into_a_value_is_a_doubt(read):
     assert "medication" in doubted(read(as_scan(first_page(change), seed=2)))
 
 
+@pytest.mark.parametrize(("above_foot", "colour"), [(6, 0.5), (1.5, 0)])
+def test_print_that_is_pencilled_through_or_underlined_is_a_doubt(read, above_foot, colour):
+    def change(page):
+        (place,) = page.search_for("gets a copy")
+        y = place.y1 - above_foot
+        page.draw_line((place.x0 - 1, y), (place.x1 + 1, y), width=0.8, color=colour)
+
+    page = read(as_scan(first_page(change), seed=2))
+    assert [word for word in page.words if word.doubtful and 0.48 < word.box[1] < 0.52]
+
+
+def test_a_tick_after_the_label_of_an_empty_box_is_a_doubt_about_it(read):
+    page = read(as_scan(first_page(lambda page: page.draw_polyline([(332, 306), (335, 310), (341, 300)])), seed=2))
+    assert "quiet_room" in doubted(page)
+
+
 def test_a_ring_round_a_box_is_shown_to_a_person(read):
     page = read(as_scan(first_page(lambda page: page.draw_circle((246, 306), 11.5, width=1)), seed=2))
     assert doubted(page) == ["quiet_room"]

@@ -19,7 +19,9 @@ from paperseal.documents.ocr.engine import RecognisedWord, mean_confidence
 from paperseal.documents.ocr.spelling import has_letters
 
 # Of a word's width. With so much more ink it is struck out or written over, whatever it still reads as.
-_MARRED_FROM = 0.45
+_MARRED_FROM, _PENCILLED_FROM = 0.45, 0.2
+# In pixels. A longer line is a fold or a streak.
+_LONGEST_UNDERLINING = 500
 _LEGIBLE_FROM = 90
 # Grey levels below the paper.
 _INK_FROM = 45
@@ -46,7 +48,9 @@ def reread(
     """A word that differs a little, and still reads as it should, is only worn. Takes what it reads out of `others`."""
     result, marred = Rewording(), {each.word for each in differences if _is_marred(each, printed[each.word])}
     marred |= {each.word for each in differences if _has_new_point(printed[each.word], comparison.marks)}
-    suspects = {each.word for each in differences} | {at for at, word in enumerate(printed) if word.doubtful}
+    marred |= {each.word for each in differences if _is_pencilled_through(each, printed[each.word], comparison.marks)}
+    marred |= _underlined(printed, others)
+    suspects = marred | {each.word for each in differences} | {at for at, word in enumerate(printed) if word.doubtful}
     runs = _runs(sorted(at for at in suspects if has_letters(printed[at].text) or at in marred), printed)
     cases = [(run, _cutting(comparison, [printed[at] for at in run], others)) for run in runs]
     for read in (reader.glance, reader.study):
@@ -95,6 +99,32 @@ def _is_marred(difference: Difference, word: RecognisedWord) -> bool:
     # Print that is only a little out of place loses ink on one side as it gains on the other.
     gained = difference.gained - 1.5 * difference.lost
     return gained > _MARRED_FROM and gained * width > 1.2 * height and not word.angle
+
+
+def _is_pencilled_through(difference: Difference, word: RecognisedWord, marks: list[Mark]) -> bool:
+    """A fine stroke shows only as specks between the letters."""
+    if word.angle or difference.gained - difference.lost < _PENCILLED_FROM:
+        return False
+    height = word.box[3] - word.box[1]
+    return sum(holds_middle(grown(word.box, 0.4 * height, -0.2 * height), mark.box) for mark in marks) > 1
+
+
+def _underlined(printed: Sequence[RecognisedWord], marks: list[Mark]) -> set[int]:
+    """People choose an answer so."""
+    strokes = [mark for mark in marks if 4 * mark.height < mark.width and mark.depth > 2 * _INK_FROM]
+
+    def is_under(stroke: Mark, word: RecognisedWord) -> bool:
+        left, top, right, bottom = word.box
+        shared = min(right, stroke.box[2]) - max(left, stroke.box[0])
+        is_just_below = abs((stroke.box[1] + stroke.box[3]) / 2 - bottom) < 0.45 * (bottom - top)
+        return (
+            is_just_below
+            and shared > 0.8 * (right - left)
+            and stroke.width < _LONGEST_UNDERLINING
+            and len(word.text) > 1
+        )
+
+    return {at for stroke in strokes for at, word in enumerate(printed) if is_under(stroke, word)}
 
 
 def _has_new_point(word: RecognisedWord, marks: list[Mark]) -> bool:

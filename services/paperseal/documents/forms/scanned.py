@@ -136,8 +136,9 @@ def _laid_over(
 
 def _doubt_beside(entries: list[Entry], notes: list[Box]) -> None:
     """What is written just beside a field may be its value, or a correction of it."""
+    filled = {entry.field.name for entry in entries if entry.field and entry.marks}
     for entry in entries:
-        is_empty = not entry.marks and entry.field is not None and entry.field.kind == "text"
+        is_empty = entry.field is not None and entry.field.kind != "signature" and entry.field.name not in filled
         entry.doubtful |= any(may_be_meant_for(entry.box, box, is_empty=is_empty) for box in notes)
 
 

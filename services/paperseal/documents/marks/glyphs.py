@@ -90,6 +90,16 @@ class Glyphs:
         ]
         return len(dots) == 1 and dots[0][1] > 1 and max(1, 0.11 * height) < dots[0][0] < 0.35 * height
 
+    def last_apart(self) -> int:
+        """How many of its last letters, up to three, a space parts from the others."""
+        gaps = [letter[0] - before[2] for before, letter in pairwise(self.letters)]
+        if len(gaps) < 4:
+            return 0
+        apart = gaps[::-1].index(widest := max(gaps[-3:])) + 1
+        left, top, _, bottom = self.letters[-apart]
+        is_a_space = widest > max(0.3 * self.height, 3 * median(gaps))
+        return apart if is_a_space and not self._ink[top:bottom, left - widest : left].any() else 0
+
     def raised(self) -> list[Area]:
         """The marks of a small figure's size that stand well above the line, as in an exponent or a fraction."""
         tallest = max((bottom - top for _, top, _, bottom in self.letters), default=0)

@@ -16,7 +16,7 @@ Area = tuple[int, int, int, int]
 
 # Grey levels below the ground, after smoothing: the least that is a mark, and that is a mark on any paper.
 _FAINTEST, _CLEAR = 14, 40
-SOLID_BELOW = 90
+_SOLID_BELOW = 90
 # In glyph heights.
 _THICKEST_STROKE = 1.2
 
@@ -50,7 +50,7 @@ def surface_of(image: Grey, glyph: float) -> Surface:
     least = min(_CLEAR, _FAINTEST + 2 * grain)
     # A stroke ends where it is half as dark as at its middle.
     level = cv2.max(cv2.convertScaleAbs(cv2.dilate(depth, block(5, 5)), alpha=0.52), least)
-    solid = cv2.threshold(ground, SOLID_BELOW, 255, cv2.THRESH_BINARY_INV)[1]
+    solid = cv2.threshold(ground, _SOLID_BELOW, 255, cv2.THRESH_BINARY_INV)[1]
     ink = cv2.max(cv2.compare(depth, level, cv2.CMP_GT), solid)
     return Surface(image, glyph, ground, depth, cast(Mask, ink), np.zeros_like(image))
 

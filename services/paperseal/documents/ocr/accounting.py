@@ -12,19 +12,21 @@ from paperseal.documents.geometry import Box, area, holds_middle, overlap
 from paperseal.documents.marks.holes import holes_in_writing
 from paperseal.documents.marks.leftovers import Leftover, gathered, is_dash, kind_of, uncovered
 from paperseal.documents.marks.pictures import lettering_in
-from paperseal.documents.marks.surface import Mask, Surface, grown, within
+from paperseal.documents.marks.rings import find_rings
+from paperseal.documents.marks.surface import Area, Mask, Surface, grown, within
 from paperseal.documents.ocr.closer_look import WORTH_OFFERING, CloserLook, lying_on
 from paperseal.documents.ocr.doubt import SIGN_FROM, is_sure
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.ornaments import (
     Setting,
     continues_one_of,
+    is_in_the_body,
     is_logotype,
     is_ornament,
     is_punctuation,
     labels_of,
+    mistaken_for_logos,
     pictures_in,
-    under_stamps,
 )
 from paperseal.documents.ocr.spelling import EMPTY_BOX, TICKED_BOX, core, has_letters
 
@@ -38,7 +40,7 @@ _SIGNS = {
 
 
 def accounted(
-    words: list[RecognisedWord], look: CloserLook, setting: Setting
+    words: list[RecognisedWord], look: CloserLook, setting: Setting, marks: list[Area]
 ) -> tuple[list[RecognisedWord], list[Box]]:
     """The words without junk and with those that the engine passed over, and the places that are still unread."""
     surface = look.surface
@@ -83,7 +85,7 @@ def accounted(
             word, writing, ornaments + [tick.box for tick in ticks], pictures, in_text=text_lines[word.line] >= 2
         )
     ]
-    stamped = under_stamps(set(words).difference(kept), kept, pictures, surface.glyph)
+    dense = mistaken_for_logos(set(words).difference(kept), kept, pictures, surface.glyph)
     first_line = max((word.line for word in words), default=0) + 1
     kept += [replace(tick, line=first_line + line) for line, tick in enumerate(ticks)]
 
@@ -91,7 +93,10 @@ def accounted(
     found, regions = look.read(_still_unread(writing, kept, surface), first_line + len(ticks))
     in_pictures = lettering_in(pictures, surface, rest)
     regions += [box for box in in_pictures if sum(overlap(box, word.box) for word in kept) < 0.5 * area(box)]
-    regions += [] if setting.pasted else [*stamped, *holes_in_writing(surface)]
+    if not setting.pasted:
+        blots = (box for box in holes_in_writing(surface) if not any(holds_middle(box, each.box) for each in ticks))
+        rings = (box for box in find_rings(surface, marks) if is_in_the_body(box, len(pictures)))
+        regions += [*dense, *blots, *(box for box in rings if any(holds_middle(box, word.box) for word in sure))]
     return kept + [_doubted_if_attached(word, kept) for word in found], regions
 
 

@@ -13,7 +13,7 @@ _LATIN = frozenset(
     "pol por ron slk slv spa sqi swa swe tgl fil tur".split()
 )
 _HAN = frozenset({"chi_sim", "chi_tra", "jpn"})
-_SIGNS = "ȘșȚț‘’“”„–—•…€₹™≤≥μ↑↓⁰⁴⁵⁶⁷⁸⁹⁻✓✔□☐☑☒■○●"  # noqa: RUF001
+_SIGNS = "ȘșȚț‘’“”„–—•…€₹™≤≥μ↑↓⁰⁴⁵⁶⁷⁸⁹✓✔□☐☑☒■○●"  # noqa: RUF001
 
 
 def alphabet_of(languages: tuple[str, ...]) -> Alphabet | None:

@@ -31,6 +31,12 @@ class CharacterShapes:
     def is_small_one(self, word: RecognisedWord, place: int) -> bool:
         return self.stem(word, place) == "serifs" and self.is_small(word, place)
 
+    def is_divider(self, word: RecognisedWord) -> bool:
+        """The upright bar between the parts of an address is taller than any letter, and straighter than any hand."""
+        if (bar := self._letters(word)[1].get(0)) is None or 7 * (bar[2] - bar[0]) > bar[3] - bar[1]:
+            return False
+        return 0 < 1.15 * self.tallest_beside(word) < bar[3] - bar[1]
+
     def is_small(self, word: RecognisedWord, place: int) -> bool:
         letter = self._letters(word)[1].get(place)
         return letter is not None and letter[3] - letter[1] < 0.8 * max(self.tallest_beside(word), self.height(word))

@@ -21,7 +21,7 @@ _POOR_PAGE = 0.15
 # What is enough for a common word, which is no value.
 _COMMON_FROM = 30
 # Signs as large as a letter, which no stroke of handwriting is likely to be taken for.
-_SIGNS, SIGN_FROM = "()[]§¶&%$€£#@*+=?©®°•○●■☐☒↑↓", 60
+_SIGNS, SIGN_FROM = "()[]§¶&%$€£#@*+=?©®°•○●■☐☒↑↓|", 60
 _DATES_WITH_ONE_SLASH = r"([0-3]?\d)/([0-3]?\d)1?((?:19|20)\d\d)", r"([0-3]\d)1?([0-3]\d)/((?:19|20)\d\d)"
 
 

@@ -42,7 +42,12 @@ class Ink:
     def glyph_height(self, *, sideways: bool) -> float:
         """The median, in the page's pixels."""
         glyphs = self.lettering if len(self.lettering) >= 4 else self.glyphs
-        return float(np.median(glyphs[:, 2 if sideways else 3])) * self.factor if len(glyphs) else 16.0
+        if not len(glyphs):
+            return 16.0
+        heights = glyphs[:, 2 if sideways else 3]
+        # A table of contents has more leader dots than letters.
+        is_dot = (abs(glyphs[:, 2] - glyphs[:, 3]) <= 1) & (heights < 0.35 * np.percentile(heights, 95))
+        return float(np.median(heights[~is_dot] if is_dot.mean() > 0.4 else heights)) * self.factor
 
     @cached_property
     def _runs(self) -> tuple[tuple[Boxes, NDArray[np.bool_]], ...]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from paperseal.documents.marks.surface import Surface
 from paperseal.documents.ocr.character_shapes import CharacterShapes
+from paperseal.documents.ocr.common_words import COMMON_WORDS
 from paperseal.documents.ocr.engine import RecognisedWord
 from paperseal.documents.ocr.spelling import core, significant
 
@@ -37,7 +38,7 @@ class Lookalikes:
 
     def settled(self, words: list[RecognisedWord]) -> Iterator[RecognisedWord]:
         for index, word in enumerate(words):
-            word = self._with_old_style_figures(word)
+            word = self._in_capitals(self._with_old_style_figures(word))
             text = core(word.text)
             if not re.search("[IlO10]", text):
                 yield word
@@ -47,8 +48,10 @@ class Lookalikes:
                 yield self._lone(word, _is_place_for_an_i(words, index))
             elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)) or _is_long_word(text):
                 yield _spelled(word)
-            elif word.exact < _HESITANT and re.fullmatch(r"[A-Za-z][a-z]+11", text):
-                yield replace(word, doubt="lookalike", alternative=word.text.replace("11", "ll"))
+            elif text[-1] == "1" and text.replace("1", "l").lower() in COMMON_WORDS:
+                yield replace(word, text=word.text.replace("1", "l"))
+            elif word.exact < _HESITANT and re.fullmatch(r"[A-Za-z][a-z]+(11|[aeiou]1)", text):
+                yield replace(word, doubt="lookalike", alternative=word.text.replace("1", "l"))
             elif _MEASURE.fullmatch(text):
                 yield word
             elif _NUMBER_WITH_A_LETTER.fullmatch(text):
@@ -78,12 +81,24 @@ class Lookalikes:
             else word
         )
 
+    def _in_capitals(self, word: RecognisedWord) -> RecognisedWord:
+        """Some small letters differ from their capitals only in height."""
+        text = core(word.text)
+        if re.fullmatch(r"[A-Z]{2,}o\d{3,}", text):
+            return replace(word, text=word.text.replace("o", "0"))
+        is_mixed = re.fullmatch(r"[A-Z\d-]*([cosuvwxz][A-Z\d-]*)+", text) and re.search("[A-Z].|[A-Z]$", text)
+        if not is_mixed or (text.istitle() and text.isalpha()) or not self._shapes.is_level(word, 2):
+            return word
+        return replace(word, text=re.sub(r"o(?=\d)|(?<=\d)o", "0", word.text).upper())
+
     def _lone(self, word: RecognisedWord, suits_an_i: bool) -> RecognisedWord:
         place = significant(word.text).start
         character = word.text[place]
         if character in "O0":
             return _as_read(word)
         stem = self._shapes.stem(word, place)
+        if word.text == "1" and self._shapes.is_divider(word):
+            return replace(word, text="|")
         if stem == "flag" and not suits_an_i:
             return _as_read(word) if character == "I" else _with(word, place, "1")
         # Only the letters beside it tell a capital I from an old-style 1.

@@ -14,7 +14,7 @@ from paperseal.documents.marks.surface import Mask, Surface, grown, pieces, with
 from paperseal.documents.ocr.closer_look import WORTH_OFFERING
 from paperseal.documents.ocr.doubt import is_sure
 from paperseal.documents.ocr.engine import RecognisedWord, mean_confidence
-from paperseal.documents.ocr.spelling import is_plain
+from paperseal.documents.ocr.spelling import core, is_plain
 from paperseal.documents.sheet import Grey
 
 # A scrawl often reads as one weak word, so a note of one word has to read this well.
@@ -103,16 +103,22 @@ def is_logotype(word: RecognisedWord, pictures: Mask, glyph: float) -> bool:
     )
 
 
-def under_stamps(
+def is_in_the_body(box: Box, page_height: int) -> bool:
+    """A logo is in a letter's head or foot."""
+    return box[3] > 0.2 * page_height and box[1] < 0.88 * page_height
+
+
+def mistaken_for_logos(
     dropped: Iterable[RecognisedWord], kept: list[RecognisedWord], pictures: Mask, glyph: float
 ) -> list[Box]:
-    """A stamp on a value is as dense as a logo, and reads as badly. But a logo is in a letter's head or foot."""
-    readings = [w for w in dropped if w.confidence >= _SOME_READING and sum(map(str.isalnum, w.text)) >= 2]
-    if not (readings := [w for w in readings if 0.2 * len(pictures) < w.box[3] and w.box[1] < 0.88 * len(pictures)]):
-        return []
-    stamps = [box for box in pieces(pictures) if box[3] - box[1] < _HIGHEST_STAMP * glyph]
-    large = [word.box for word in kept if word.box[3] - word.box[1] > 2.5 * glyph]
-    return sorted(word.box for word in readings if any(holds_middle(box, word.box) for box in (*stamps, *large)))
+    """A stamp on a value is as dense as a logo, and so is a box that was scribbled over, just before its label."""
+    dense = [box for box in pieces(pictures) if box[3] - box[1] < _HIGHEST_STAMP * glyph] if pictures.any() else []
+    stamps = dense + [word.box for word in kept if word.box[3] - word.box[1] > 2.5 * glyph]
+    readings = (word.box for word in dropped if word.confidence >= _SOME_READING and len(core(word.text)) >= 2)
+    found: list[Box] = sorted(box for box in readings if any(holds_middle(stamp, box) for stamp in stamps))
+    for box in (box for box in dense if max(box[2] - box[0], box[3] - box[1]) < _HIGHEST_STAMP * glyph / 2):
+        found += [box] if any(overlap((box[2], box[1], box[2] + glyph, box[3]), word.box) for word in kept) else []
+    return [box for box in found if is_in_the_body(box, len(pictures))]
 
 
 def continues_one_of(ornaments: list[Box], ink: Leftover, read: list[RecognisedWord], glyph: float) -> bool:

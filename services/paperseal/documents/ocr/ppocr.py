@@ -77,7 +77,7 @@ class PpOcr:
         """A column of a table reads surely as it stands, and is left so."""
         for members, stack in stacks(lines):
             pieces = [word for index in members for word in read[index]]
-            if pieces and all(word.confidence > 97 and len(word.text) < 3 for word in pieces):
+            if mean_confidence(pieces) > 97 and all(len(word.text) < 3 for word in pieces):
                 continue
             ways = [stack.turned(90), stack.turned(-90)]
             cuttings = [at_full_contrast(way.cut_from(image)) for way in ways]

@@ -12,7 +12,8 @@ import numpy as np
 from paperseal.core.pages import Engine, Profile, Turn, Word
 from paperseal.documents.geometry import Box, quarter
 from paperseal.documents.marks.boxes import take_entries
-from paperseal.documents.marks.surface import surface_of
+from paperseal.documents.marks.leaders import erase_leaders
+from paperseal.documents.marks.surface import pieces, surface_of
 from paperseal.documents.ocr.accounting import accounted
 from paperseal.documents.ocr.alphabets import alphabet_of
 from paperseal.documents.ocr.closer_look import CloserLook
@@ -104,13 +105,15 @@ def _read(ink: Ink, engine: Recogniser, recipe: Recipe, turn: Turn, typed: Seque
     entries = take_entries(
         surface, [word.box for word in setting.typed], lone_boxes=alphabet_of(recipe.languages) in ("latin", None)
     )
-    has_marks = bool(surface.ink.any())
-    read = engine.recognise(surface.image, recipe) if has_marks or not pasted else []
+    marks = pieces(surface.ink)
+    if not recipe.coarse:
+        erase_leaders(surface, marks)
+    read = engine.recognise(surface.image, recipe) if marks or not pasted else []
     if recipe.languages == ("eng",):
         read = list(map(in_english, read))
     parts = [part for word in read for part in without_rules(word)]
     look = CloserLook(surface, engine, recipe, Doubts(parts, surface, described.review_below))
-    words, unread = accounted(look.doubts.marked(parts), look, setting)
+    words, unread = accounted(look.doubts.marked(parts), look, setting, marks)
     entered, unread_combs = entry_words(entries, max((word.line for word in words), default=0) + 1, engine, recipe)
     words = in_reading_order(words + entered)
     placed = [_on_page(word, column, seen) for word, column in zip(words, columns_of(words, surface), strict=True)]

@@ -163,6 +163,13 @@ def _checked(word: RecognisedWord, glyphs: Glyphs, page: Print) -> RecognisedWor
         return replace(word, doubt="box", alternative="●")
     if (checked := with_small_figures_checked(word, glyphs)) is not word:
         return checked
+    if (
+        re.fullmatch("[A-Z][a-z]{3,}l", word.text)
+        and (apart := glyphs.last_apart())
+        and word.text.endswith("l" * apart)
+    ):
+        # A Roman numeral, as in "Algebra I", is read as the end of the word before it.
+        return replace(word, text=f"{word.text[:-apart]} {'I' * apart}", doubt="marks", alternative=word.text)
     if _starts_with_a_capital(text, glyphs):
         word = replace(word, text=word.text.replace(text[0], text[0].upper(), 1))
     # Print in separate dots, or broken up, is misread with confidence.
