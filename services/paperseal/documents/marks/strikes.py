@@ -1,5 +1,7 @@
 """Finds the lines that run through a word: a striking-out, a rule or a scanner's streak."""
 
+import re
+
 import cv2
 import numpy as np
 
@@ -18,21 +20,29 @@ def is_crossed(surface: Surface, box: Box) -> bool:
 
 def is_struck(surface: Surface, box: Box, text: str = "") -> bool:
     """Whether one unbroken stroke runs through the middle of a word, from end to end."""
-    return any(_has_fine_stroke(surface, each) for each in _stretches(box, text)) or _has_heavy_stroke(surface, box)
+    # Figures stand further apart than letters, so a paler stroke can be told among them.
+    share = 1 / 4 if any(map(str.isdigit, text)) else 1 / 3
+    is_fine = any(_has_fine_stroke(surface, each, share) for each in _stretches(box, text))
+    return is_fine or _has_heavy_stroke(surface, box)
 
 
 def _stretches(box: Box, text: str) -> list[Box]:
     left, top, right, bottom = box
     height = bottom - top
-    if len(text) == 1 or (len(text) <= 4 and any(map(str.isalpha, text))):
+    if len(text) == 1 or re.fullmatch(r"[^\W\d]{2,4}|\d[a-z]", text):
         # Some path leads through any few letters that touch, so here a stroke must reach beyond them.
         return [(left - 0.4 * height, top, right, bottom), (left, top, right + 0.4 * height, bottom)]
-    # The stroke's ends may have been read as dashes.
+    # The stroke's ends may have been read as dashes, which can join it to the word before.
+    if joined := re.fullmatch(r"([^\W\d]+-)\d[\d.]+", text):
+        return [(left + (right - left) * len(joined[1]) / len(text), top, right - 0.2 * height, bottom)]
     return [grown(box, -float(np.clip((right - left) / 2 - height, 0.1 * height, 0.6 * height)), 0)]
 
 
-def _has_fine_stroke(surface: Surface, box: Box) -> bool:
-    """A straight one, at any slope. Between the letters it stands alone, which a join of blurred letters does not."""
+def _has_fine_stroke(surface: Surface, box: Box, share: float) -> bool:
+    """A straight one, at any slope, with that share of the letters' darkness.
+
+    Between the letters it stands alone, which a join of blurred letters does not.
+    """
     height = box[3] - box[1]
     region = within(box)
     depth = cv2.subtract(surface.ground[region], surface.image[region])
@@ -40,7 +50,7 @@ def _has_fine_stroke(surface: Surface, box: Box) -> bool:
         return False
     rows, columns = depth.shape
     darkest = depth.max(axis=0)
-    if darkest.min() < (least := max(_PALEST_STROKE, darkest.max() / 3)):
+    if darkest.min() < (least := max(_PALEST_STROKE, share * darkest.max())):
         return False
     middles, rises = np.meshgrid(np.arange(0.25 * rows, 0.7 * rows), np.arange(-rows, rows, 2))
     paths = middles.reshape(-1, 1) + rises.reshape(-1, 1) * np.linspace(-0.5, 0.5, columns)

@@ -34,7 +34,8 @@ def with_small_figures_checked(word: RecognisedWord, glyphs: Glyphs) -> Recognis
 def _is_quarters_in_pieces(text: str, glyphs: Glyphs) -> bool:
     # An old-style 1 stands higher than its 4 too, but has no slash beside it.
     is_old_style = text.endswith("14") and glyphs.fragments == len(text)
-    return bool(_QUARTERS_IN_PIECES.fullmatch(text) and glyphs.raised()) and not is_old_style
+    is_raised = bool(_QUARTERS_IN_PIECES.fullmatch(text) and glyphs.raised()) and not is_old_style
+    return is_raised or bool(re.fullmatch(r"\d?([13]/|/[4%])", text))
 
 
 def _is_another_fraction(text: str, glyphs: Glyphs) -> bool:
