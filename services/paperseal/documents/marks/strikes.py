@@ -10,6 +10,7 @@ from paperseal.documents.marks.surface import Surface, block, grown, within
 
 # Grey levels below the paper. A red pen scans so pale.
 _PALEST_STROKE = 45
+_BARE_PAPER = 225
 
 
 def is_crossed(surface: Surface, box: Box) -> bool:
@@ -20,9 +21,14 @@ def is_crossed(surface: Surface, box: Box) -> bool:
 
 def is_struck(surface: Surface, box: Box, text: str = "") -> bool:
     """Whether one unbroken stroke runs through the middle of a word, from end to end."""
+    stretches, inset = _stretches(box, text), 0.1 * (box[3] - box[1])
+    shared = surface.image[within((stretches[-1][0] + inset, box[1], stretches[0][2] - inset, box[3]))]
+    # Nearly every word has bare paper between two of its letters, which is quick to see.
+    if shared.size and shared.min(axis=0).max() > _BARE_PAPER:
+        return False
     # Figures stand further apart than letters, so a paler stroke can be told among them.
     share = 1 / 4 if any(map(str.isdigit, text)) else 1 / 3
-    is_fine = any(_has_fine_stroke(surface, each, share) for each in _stretches(box, text))
+    is_fine = any(_has_fine_stroke(surface, each, share) for each in stretches)
     return is_fine or _has_heavy_stroke(surface, box)
 
 
