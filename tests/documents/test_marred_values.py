@@ -66,7 +66,7 @@ def test_an_arrow_is_no_figure(desk_with_models, arrow):
     assert added(read(desk_with_models, paper.scan())).replace(" ", "") == f"Ferritin460{arrow}"
 
 
-@pytest.mark.parametrize("value", ["5%", "10 mg", "2014", "100"])
+@pytest.mark.parametrize("value", ["5%", "10 mg", "2014", "100", "A11"])
 def test_an_ordinary_value_stops_no_job(desk_with_models, value):
     page = read(desk_with_models, with_value(value).scan())
     assert (added(page), doubts(page)) == (f"Ferritin {value}", [])

@@ -11,6 +11,7 @@ from paperseal.documents.marks.surface import Mask, Surface, block, grown, withi
 
 # In pixels: ink so near to print touches it.
 _NEAR = 2
+# In glyph heights.
 _STAMP_GLYPHS = 2.2
 # What may cross the line on which a word stands, with up to two strokes.
 _TAILED = re.compile(r"[fgjpqyJQ,;/\\()\[\]$@]|[^\x00-\x7f]")
@@ -29,14 +30,14 @@ def collides(writing: Mask, printed: Mask, box: Box, text: str) -> bool:
     if np.count_nonzero(touches.any(axis=1)) > 0.12 * height:
         return True
     under = within((box[0] - around[0] - 1, 0, box[2] - around[0] + 1, len(own)))
-    return _is_ruled_through(own[under], level[under], text)
+    return bool(own[under].size) and _is_ruled_through(own[under], level[under], text)
 
 
 def covers_darker_writing(surface: Surface, box: Box) -> bool:
     """Whether a large word, such as a stamp's, has finer and darker strokes among its own."""
-    if box[3] - box[1] < _STAMP_GLYPHS * surface.glyph:
-        return False
     region = within(box)
+    if min(surface.ink[region].shape) < _STAMP_GLYPHS * surface.glyph:
+        return False
     is_stroke = cv2.subtract(
         cv2.erode(surface.ink[region], block(3, 3)), cv2.dilate(surface.ruled[region], block(7, 7))
     )

@@ -11,6 +11,8 @@ from paperseal.documents.marks.surface import Surface, block, grown, within
 # Grey levels below the paper. A red pen scans so pale.
 _PALEST_STROKE = 45
 _BARE_PAPER = 225
+# The paths to try grow with the square of a word's height.
+_MOST_ROWS = 64
 
 
 def is_crossed(surface: Surface, box: Box) -> bool:
@@ -49,11 +51,12 @@ def _has_fine_stroke(surface: Surface, box: Box, share: float) -> bool:
 
     Between the letters it stands alone, which a join of blurred letters does not.
     """
-    height = box[3] - box[1]
     region = within(box)
     depth = cv2.subtract(surface.ground[region], surface.image[region])
     if depth is None or min(depth.shape) < 8:
         return False
+    if (shrink := _MOST_ROWS / len(depth)) < 1:
+        depth = cv2.resize(depth, (max(1, round(depth.shape[1] * shrink)), _MOST_ROWS), interpolation=cv2.INTER_AREA)
     rows, columns = depth.shape
     darkest = depth.max(axis=0)
     if darkest.min() < (least := max(_PALEST_STROKE, share * darkest.max())):
@@ -62,7 +65,7 @@ def _has_fine_stroke(surface: Surface, box: Box, share: float) -> bool:
     paths = middles.reshape(-1, 1) + rises.reshape(-1, 1) * np.linspace(-0.5, 0.5, columns)
     paths = paths.round().astype(np.intp).clip(0, rows - 1)
     palest = cv2.dilate(depth, block(1, 3))[paths, np.arange(columns)].min(axis=1)
-    is_off_it = abs(np.arange(rows)[:, None] - paths[palest.argmax()]) > max(2, 0.12 * height)
+    is_off_it = abs(np.arange(rows)[:, None] - paths[palest.argmax()]) > max(2, 0.12 * rows)
     is_alone = (depth * is_off_it).max(axis=0) < 0.4 * palest.max()
     return bool(palest.max() >= least and is_alone.mean() > 0.05)
 

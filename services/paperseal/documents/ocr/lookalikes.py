@@ -48,7 +48,7 @@ class Lookalikes:
                 yield self._lone(word, _is_place_for_an_i(words, index))
             elif not re.search(r"\d", text) or (word.exact < _HESITANT and _is_word(text)) or _is_long_word(text):
                 yield _spelled(word)
-            elif text[-1] == "1" and text.replace("1", "l").lower() in COMMON_WORDS:
+            elif re.fullmatch("[A-Za-z][a-z]{2,}11?", text) and text.replace("1", "l").lower() in COMMON_WORDS:
                 yield replace(word, text=word.text.replace("1", "l"))
             elif word.exact < _HESITANT and re.fullmatch(r"[A-Za-z][a-z]+(11|[aeiou]1)", text):
                 yield replace(word, doubt="lookalike", alternative=word.text.replace("1", "l"))
