@@ -11,6 +11,8 @@ from paperseal.documents.output.assembly import SourcePage, assemble
 from paperseal.documents.reading.reader import Reader
 
 KEPT, AFRESH = {}, {}
+# Made once, as a profile holds the second in which it was made.
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 TEXT = b"BT /F 18 Tf 20 150 Td (Marigold) Tj ET "
 HELVETICA = "/F <</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
 
@@ -62,8 +64,7 @@ for _mode, _kind in [("RGB", "JPEG"), ("CMYK", "JPEG"), ("RGBA", "PNG"), ("1", "
 
 @kept
 def unfit_profile():
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    return picture("RGB", "JPEG", icc_profile=profile.replace(b"mntr", b"link"))
+    return picture("RGB", "JPEG", icc_profile=SRGB.replace(b"mntr", b"link"))
 
 
 @kept

@@ -257,7 +257,11 @@ def test_a_backup_is_refused_while_a_submission_is_only_on_intake(release, tmp_p
         said = fails(release.cli("backup", "create", tmp_path / "backup", "--wait", 0))
     assert "that admission has not read" in said
     assert not (tmp_path / "backup").exists()
-    release.told["north", identify(ContentStore(release.settings), submission).job] = Told()
+    job = identify(ContentStore(release.settings), submission).job
+    release.told["north", job] = Told()
+    # A later backup would rightly hold it as it stood, and the checker wants every job settled.
+    with release.client(release.tokens["north"]) as client:
+        eventually(lambda: any(each.job_id == job and each.settled for each in client.jobs()))
 
 
 def test_a_backup_comes_back_whole_and_only_into_an_empty_deployment(release, new_release, tmp_path):
