@@ -85,7 +85,7 @@ def accounted(
             word, writing, ornaments + [tick.box for tick in ticks], pictures, in_text=text_lines[word.line] >= 2
         )
     ]
-    dense = mistaken_for_logos(set(words).difference(kept), kept, pictures, surface.glyph)
+    dense = [] if setting.pasted else mistaken_for_logos(set(words).difference(kept), kept, pictures, surface.glyph)
     first_line = max((word.line for word in words), default=0) + 1
     kept += [replace(tick, line=first_line + line) for line, tick in enumerate(ticks)]
 

@@ -116,8 +116,8 @@ def mistaken_for_logos(
     stamps = dense + [word.box for word in kept if word.box[3] - word.box[1] > 2.5 * glyph]
     readings = (word.box for word in dropped if word.confidence >= _SOME_READING and len(core(word.text)) >= 2)
     found: list[Box] = sorted(box for box in readings if any(holds_middle(stamp, box) for stamp in stamps))
-    for box in (box for box in dense if max(box[2] - box[0], box[3] - box[1]) < _HIGHEST_STAMP * glyph / 2):
-        found += [box] if any(overlap((box[2], box[1], box[2] + glyph, box[3]), word.box) for word in kept) else []
+    small = (box for box in dense if max(box[2] - box[0], box[3] - box[1]) < _HIGHEST_STAMP * glyph / 2)
+    found += [box for box in small if any(overlap((box[2], box[1], box[2] + glyph, box[3]), w.box) for w in kept)]
     return [box for box in found if is_in_the_body(box, len(pictures))]
 
 

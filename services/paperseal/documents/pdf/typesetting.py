@@ -13,6 +13,7 @@ Sample = tuple[Shape, ...]
 _LETTER_PIXELS, _MARGIN = 28, 10
 
 
+@cache
 def in_helvetica(text: str) -> Sample:
     font = _helvetica()
     numbers = [font.fz_encode_character(ord(each)) for each in text]
